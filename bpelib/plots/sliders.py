@@ -129,6 +129,7 @@ def _control(label: str, texts: list[str]) -> str:
         '<label style="display:block;margin-top:8px">'
         f'<input type="range" min="0" max="{len(texts) - 1}" value="0" autocomplete="off" '
         f'aria-label="{escape(label)}" aria-valuetext="{first}" oninput="{escape(_ON_INPUT)}" '
+        "data-lm-suppress-shortcuts "  # or JupyterLab takes the arrow keys for itself
         'style="width:320px;max-width:100%;vertical-align:middle;margin-right:12px"> '
         f"<span>{escape(label)} = <b>{first}</b></span></label>"
     )
