@@ -51,6 +51,7 @@ sphinx:
     html_theme_options:
       # With the theme's default here, the page has two menu buttons and the visible one is dead.
       navbar_persistent: []
+      home_page_in_toc: true
       search_bar_text: Search the book
       use_download_button: true
       use_fullscreen_button: false
