@@ -233,6 +233,7 @@ def test_plots_show_the_stray_chain_and_keep_names_as_text(run):
         (lambda x: -(x**2), [1, 2], {}, "returned 2 values for 1 point"),
         (lambda x: -np.sum(x**2), [1, 2], {"vectorized": True}, r"points\[:, j\]"),
         (lambda x: 0.0, [1.0], {}, "no finite integral"),
+        (lambda x: -((x[0] + x[1]) ** 2), [1, 1], {}, "no finite integral"),
         (lambda x: -np.log(x), [1.0], {"bounds": (0, None)}, "floating point"),
         (normal, [1, np.nan], {}, "missing or infinite"),
         (normal, ["1,5"], {}, "not a number"),

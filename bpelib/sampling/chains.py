@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bpelib.inputs import Array
 
@@ -45,7 +46,7 @@ class Chains:
         self.log_density, self.rng = log_density, rng
         self.position, self.height = starts.copy(), np.array(log_density(starts))
 
-    def step(self, move: Array, log_uniform: Array) -> Array:
+    def step(self, move: Array, log_uniform: Array) -> NDArray[np.bool_]:
         """Offer each chain its move, and return which of them accepted."""
         candidate = self.position + move
         height = self.log_density(candidate)

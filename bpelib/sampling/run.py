@@ -28,7 +28,7 @@ class ConvergenceWarning(UserWarning):
     --------
     >>> import warnings
     >>> with warnings.catch_warnings(action="ignore", category=bp.ConvergenceWarning):
-    ...     short = bp.harm(lambda x: -x @ x / 2, [0.0], iterations=40, rng=1)
+    ...     short = bp.harm(lambda x: -x @ x / 2, [0.0], iterations=70, rng=1)
     >>> short.converged
     False
     """

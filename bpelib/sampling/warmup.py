@@ -18,13 +18,17 @@ _MAX_DISTANCE = 2.9  # best for a normal target, where it gives this acceptance 
 _ACCEPTANCE = 0.26
 _MAX_WINDOWS = 40
 _LEG = 10  # steps between two corrections of a chain's step length
+_DRIFT = (
+    "The chains drifted off towards infinity, so the density seems to have no finite integral. "
+    "Check its sign, and give every parameter a proper prior or bounds."
+)
 
 
 def first_proposal(log_density: LogDensity, centre: Array) -> Proposal:
     """Return moves scaled to the distance, along each axis, over which the density changes."""
     peak = log_density(centre[None])
-    width = np.where(centre == 0, 0.1, np.minimum(0.1, np.abs(centre) / 10))
-    width = np.maximum(width, 1e-8 * np.abs(centre))
+    # Begin with a small part of each value, then halve or double until the verdict changes.
+    width = np.clip(np.abs(centre) / 10, 1e-4, 0.1 + 1e-8 * np.abs(centre))
 
     def too_wide() -> Array:
         sides = log_density(centre + np.vstack([np.diag(width), -np.diag(width)]))
@@ -85,17 +89,16 @@ def _explore(chains: Chains, shape: Array, reach: Array, legs: int) -> tuple[Arr
         reaches.append(reach)
         heights.append(chains.height.copy())
         if not np.abs(path).max() < 1e100:
-            raise ValueError(
-                "The chains drifted off to infinity, so the density seems to have no finite "
-                "integral. Check its sign, and give every parameter a proper prior or bounds."
-            )
+            raise ValueError(_DRIFT)
     return np.reshape(paths, (-1, len(shape))), np.array(reaches), np.array(heights)
 
 
 def _spread(points: Array, shape: Array) -> tuple[Array, Array]:
     """Return the points' standard deviations and principal axes, as ``shape`` measures them."""
+    if np.linalg.cond(shape / np.abs(shape).max(axis=1, keepdims=True)) > 1e13:  # an endless ridge
+        raise ValueError(_DRIFT)
     white = (points - points.mean(axis=0)) @ np.linalg.inv(shape).T
     variances, axes = np.linalg.eigh(white.T @ white / len(white))
     # Chains that have hardly moved yet must not flatten a direction for good.
-    spreads = np.sqrt(np.maximum(variances, 1e-4 * max(variances.max(), 1e-4)))
-    return spreads, axes
+    spreads = np.sqrt(np.maximum(variances, 1e-4 * variances.max()))
+    return spreads if spreads.any() else np.full(len(shape), 0.5), axes
