@@ -5,7 +5,7 @@ Nothing is dropped, clipped or coerced in silence.
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from decimal import Decimal
 from numbers import Real
 from typing import Any, TypeAlias
@@ -146,3 +146,42 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
     return value
+
+
+def probabilities(name: str, values: Any) -> Array:
+    """Return numbers of any shape that all lie between 0 and 1."""
+    numbers = floats(name, values)
+    outside = ~((numbers >= 0) & (numbers <= 1)).ravel()
+    reject(name, values, outside, "a value that is not a probability", "Write 95% as 0.95.")
+    return numbers
+
+
+def plain(values: Any) -> Any:
+    """Return a float for a single number, so that it prints as one, and an array otherwise."""
+    return float(values) if np.ndim(values) == 0 else values
+
+
+def elementwise(f: Callable[..., Any]) -> Callable[[Array], Array]:
+    """Let a reader's function of one number take arrays, whether or not it was written to."""
+
+    def on_array(values: Array) -> Array:
+        flat = np.ravel(values)
+        with np.errstate(all="ignore"):
+            try:
+                result = np.asarray(f(flat), dtype=float)
+            except (TypeError, ValueError):  # As math.log and `if x > 1` do, given an array.
+                result = None
+            if result is None or result.shape != flat.shape:
+                result = np.array([f(value) for value in flat], dtype=float)
+        return result.reshape(np.shape(values))
+
+    return on_array
+
+
+def shaped_draws(
+    draw: Callable[[int, np.random.Generator], Array], size: int | tuple[int, ...] | None, rng: Seed
+) -> Any:
+    """Call ``draw(count, generator)`` and shape its first axis as SciPy's ``size`` does."""
+    shape = () if size is None else tuple(whole("size", length) for length in np.atleast_1d(size))
+    draws = draw(math.prod(shape), np.random.default_rng(rng))
+    return plain(draws.reshape(shape + draws.shape[1:]))

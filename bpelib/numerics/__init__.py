@@ -1,0 +1,1 @@
+"""The numerical tools that every exact answer rests on. They know no statistics."""

@@ -1,0 +1,185 @@
+"""Adaptive integration over the real line, on the log scale, of many integrands at once.
+
+The line is cut into panels, each with a 13-point Gauss-Lobatto rule. A panel is split while its
+share of the integral, times its two highest Legendre coefficients, exceeds the tolerance; panels
+are added outwards while the integrand at either end still matters.
+
+Two things let this find a peak of any width. The integrand is given by its logarithm, which slopes
+towards a peak from far away, where the integrand itself has underflowed. And the rule includes
+each panel's ends, so no step can hide between the last node and the edge.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.polynomial import legendre
+from numpy.typing import NDArray
+
+from bpelib.inputs import Array
+
+Rows: TypeAlias = NDArray[np.intp]
+# Takes a column of integrand numbers and a matching table of points.
+LogIntegrand: TypeAlias = Callable[[Rows, Array], Array]
+
+_DEGREE = 12
+_HIGHEST = legendre.Legendre.basis(_DEGREE)
+NODES = np.concatenate([[-1.0], np.sort(_HIGHEST.deriv().roots().real), [1.0]])
+WEIGHTS = 1 / (_DEGREE * (_DEGREE + 1) * _HIGHEST(NODES) ** 2)  # They sum to 1.
+_UNIT_NODES = (NODES + 1) / 2
+_TO_HIGHEST_TWO = np.linalg.inv(legendre.legvander(NODES, _DEGREE))[-2:].T
+_MEASURES = np.column_stack([WEIGHTS, _TO_HIGHEST_TWO])
+
+LOG_ZERO = -1e300  # Finite, so that differences of logarithms are never NaN.
+_TOLERANCE = 3e-9  # On the coefficients. The rule's own error is far smaller.
+_NEGLIGIBLE = 36.0  # e^-36 is below the rounding error of a sum.
+_QUARTERS = np.linspace(0, 1, 5)
+_OUTWARDS = np.array([0, 0.5, 2.0, 6.0])  # New edges, in multiples of the span so far.
+_WIDEST_SPAN = 1e10
+_MOST_PANELS = 4000
+
+
+class IntegrationError(ValueError):
+    """An integral diverges, or cannot be computed to the stated accuracy."""
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Panels of several integrands, in no particular order, and the integrals they add up to."""
+
+    row: Rows
+    lower: Array
+    upper: Array
+    values: Array  # The log integrand at each panel's nodes.
+    share: Array  # Each panel's part of its own integral.
+    roughness: Array  # Its two highest coefficients, relative to its mean height.
+    log_total: Array
+
+    @property
+    def nodes(self) -> Array:
+        """The points of the rule, one line per panel."""
+        return nodes_between(self.lower, self.upper)
+
+    def draw(self, log_f: LogIntegrand, rows: Rows, rng: np.random.Generator) -> Array:
+        """Draw one point from each of the given integrands, by rejection under a step envelope."""
+        order = np.argsort(self.row, kind="stable")
+        row, nodes, values = self.row[order], self.nodes[order], self.values[order]
+        # Between the nodes of a resolved panel, the log integrand bulges by under 0.01.
+        ceiling = np.maximum(values[:, :-1], values[:, 1:]) + 0.05
+        left, width = nodes[:, :-1].ravel(), np.diff(nodes).ravel()
+        area = np.exp(ceiling - self.log_total[row, None]).ravel() * width
+        below = np.concatenate([[0], np.cumsum(area)])
+        bounds = below[_DEGREE * np.searchsorted(row, np.arange(self.log_total.size + 1))]
+        draws, waiting = np.empty(rows.size), np.arange(rows.size)
+        while waiting.size:
+            own, uniform = rows[waiting], rng.random((3, waiting.size))
+            spot = bounds[own] + uniform[0] * np.diff(bounds)[own]
+            step = np.searchsorted(below[1:-1], spot, side="right")
+            draws[waiting] = points = left[step] + uniform[1] * width[step]
+            height = _evaluate(log_f, own, points[:, None])[:, 0]
+            waiting = waiting[uniform[2] >= np.exp(height - ceiling.ravel()[step])]
+        return draws
+
+
+def nodes_between(lower: Array, upper: Array) -> Array:
+    """Return the rule's points on each interval, along a new last axis."""
+    return lower[..., None] + (upper - lower)[..., None] * _UNIT_NODES
+
+
+def highest_coefficients(values: Array) -> Array:
+    """Return the size of the two highest Legendre coefficients of each line of node values."""
+    return np.abs(values @ _TO_HIGHEST_TWO).sum(axis=-1)
+
+
+def tolerance_at(log_size: Array | float) -> Array:
+    """Return the tolerance, widened by the rounding error in a logarithm of this size."""
+    return _TOLERANCE + 2e-14 * np.abs(log_size)
+
+
+def integrate(
+    log_f: LogIntegrand, edges: Array, count: int = 1, *, floor: float = LOG_ZERO / 2
+) -> Panels:
+    """Integrate ``exp(log_f(row, z))`` over all z, for each row below ``count``.
+
+    Parameters
+    ----------
+    log_f
+        The log integrands. Where one overflows or is NaN, it counts as zero.
+    edges
+        Increasing edges of the first panels. They need only be near the mass, but must span every
+        mode that a deep valley separates from the rest.
+    count
+        The number of integrands.
+    floor
+        No accuracy is sought for an integral whose logarithm is below this.
+    """
+    row = np.repeat(np.arange(count), edges.size - 1)
+    lower, upper = np.tile(edges[:-1], count), np.tile(edges[1:], count)
+    values = _evaluate(log_f, row, nodes_between(lower, upper))
+    ends = np.tile(edges[[0, -1]], (count, 1))
+    end_values = values.reshape(count, -1)[:, [0, -1]]
+    log_mass, roughness = _measure(values, upper - lower)
+    while True:
+        log_total = _sum_by_row(log_mass, row, count)
+        scale = np.maximum(log_total, floor)
+        share = np.exp(log_mass - scale[row])
+        split = share * roughness > tolerance_at(scale)[row]
+        span = ends[:, 1:] - ends[:, :1]
+        extend = end_values + np.log(span) >= scale[:, None] - _NEGLIGIBLE
+        # Rounding makes a vast negative logarithm look flat for ever; it is as good as zero.
+        extend &= (span < _WIDEST_SPAN) | (scale[:, None] > -1e15)
+        extending = extend.any()
+        if not (extending or split.any()):
+            return Panels(row, lower, upper, values, share, roughness, log_total)
+        if row.size > _MOST_PANELS * count:
+            raise IntegrationError("The integrand is too rough or too noisy to integrate.")
+
+        cuts = lower[split, None] + (upper - lower)[split, None] * _QUARTERS
+        cuts[:, -1] = upper[split]
+        new = np.repeat(row[split], 4), cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
+        if extending:
+            outer = _extend(ends, extend)
+            new = _join(new, outer)
+            end_values[extend] = _evaluate(log_f, extend.nonzero()[0], ends[extend, None])[:, 0]
+        new_values = _evaluate(log_f, new[0], nodes_between(new[1], new[2]))
+        kept = ~split
+        row, lower, upper, values, log_mass, roughness = _join(
+            tuple(part[kept] for part in (row, lower, upper, values, log_mass, roughness)),
+            (*new, new_values, *_measure(new_values, new[2] - new[1])),
+        )
+
+
+def _evaluate(log_f: LogIntegrand, row: Rows, points: Array) -> Array:
+    with np.errstate(all="ignore"):
+        values = log_f(row[:, None], points)
+    return np.where((values > LOG_ZERO) & (values < np.inf), values, LOG_ZERO)
+
+
+def _measure(values: Array, width: Array) -> tuple[Array, Array]:
+    """Return each panel's log integral and its roughness."""
+    top = values.max(axis=1)
+    mean, second, first = np.abs(np.exp(values - top[:, None]) @ _MEASURES).T
+    return top + np.log(mean * np.maximum(width, 1e-300)), (first + second) / mean
+
+
+def _sum_by_row(log_mass: Array, row: Rows, count: int) -> Array:
+    top = np.full(count, -np.inf)
+    np.maximum.at(top, row, log_mass)
+    return top + np.log(np.bincount(row, np.exp(log_mass - top[row])))
+
+
+def _extend(ends: Array, extend: NDArray[np.bool_]) -> tuple[Rows, Array, Array]:
+    """Move the marked ends outwards, in place, and return the panels that fill the new room."""
+    row, side = extend.nonzero()
+    span = ends[row, 1] - ends[row, 0]
+    if span.max() > _WIDEST_SPAN:
+        raise IntegrationError("The integral diverges: its integrand does not die away.")
+    cuts = ends[extend, None] + ((2 * side - 1) * span)[:, None] * _OUTWARDS
+    ends[extend] = cuts[:, -1]
+    cuts.sort(axis=1)
+    return np.repeat(row, _OUTWARDS.size - 1), cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
+
+
+def _join(first: tuple, second: tuple) -> tuple:
+    return tuple(np.concatenate(pair) for pair in zip(first, second, strict=True))

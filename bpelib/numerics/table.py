@@ -1,0 +1,174 @@
+"""A density on the real line, normalised once and then averaged over, inverted or drawn from."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from bpelib.inputs import Array
+from bpelib.numerics import panels as rule
+from bpelib.numerics.panels import LOG_ZERO, IntegrationError, LogIntegrand, Panels, Rows
+
+# In standard deviations: the edges on which a nearly normal density needs no splitting.
+_HALF_EDGES = np.array([1.0, 2.0, 3.1, 4.3, 5.7, 7.5, 11.0])
+_STANDARD_EDGES = np.concatenate([-_HALF_EDGES[::-1], [0], _HALF_EDGES])
+_TO_POWERS = np.linalg.inv(np.vander(rule.NODES))
+_ZOOM_GRID = np.linspace(0, 1, 33)
+_ROWS_AT_ONCE = 256  # Keeps the working arrays in the processor's cache.
+
+
+def edges_around(centre: float, width: float) -> Array:
+    """Return first edges for a density with about this centre and standard deviation."""
+    return centre + width * _STANDARD_EDGES
+
+
+def edges_at_peak(log_f: Callable[[Array], Array], lower: float, upper: float) -> Array:
+    """Return first edges for a density whose one mode probably lies between two points."""
+    while True:
+        grid = lower + (upper - lower) * _ZOOM_GRID
+        with np.errstate(all="ignore"):
+            values = np.fmax(log_f(grid), LOG_ZERO)
+        best, step = int(values.argmax()), grid[1] - grid[0]
+        if best in (0, grid.size - 1):
+            return edges_around(grid[best], min(1.0, upper - lower))
+        left, middle, right = values[best - 1 : best + 2]
+        bend = 2 * middle - left - right
+        if (bend < 25 and step < 0.5) or step < 1e-12 * (1 + abs(grid[best])):
+            vertex = grid[best] + step * (right - left) / (2 * bend)
+            return edges_around(vertex, min(1.0, step / np.sqrt(bend)))
+        lower, upper = grid[best - 1], grid[best + 1]
+
+
+class Table:
+    """The density proportional to ``exp(log_f(z))``, tabulated on adaptive panels.
+
+    Parameters
+    ----------
+    log_f
+        Elementwise on arrays of any shape, and valid far into both tails.
+    edges
+        First edges, from `edges_around` or `edges_at_peak`; join several for several modes.
+
+    Attributes
+    ----------
+    log_total : float
+        The logarithm of the integral of ``exp(log_f)``.
+    edges, share : ndarray
+        The final panels, in order, and the probability of each.
+    error : float
+        A generous bound on the relative error of the integral.
+    """
+
+    def __init__(self, log_f: Callable[[Array], Array], edges: Array) -> None:
+        self._log_f = log_f
+        self._panels = panels = rule.integrate(lambda _, z: log_f(z), edges)
+        self.log_total = float(panels.log_total[0])
+        if self.log_total < LOG_ZERO / 2:
+            raise IntegrationError("The density is zero wherever it was evaluated.")
+        order = np.argsort(panels.lower)
+        # A minor mode stays, however light: an average with a steep weight may revive it.
+        peaked = panels.values.argmax(axis=1) % (rule.NODES.size - 1) > 0
+        needed = np.flatnonzero(((panels.share > 1e-22) | peaked)[order])
+        order = order[needed[0] : needed[-1] + 1]
+        self.edges = np.append(panels.lower[order], panels.upper[order[-1]])
+        self.share = panels.share[order]
+        self.error = float(panels.share @ panels.roughness)
+        self._values = panels.values[order] - self.log_total
+
+    @cached_property
+    def points(self) -> tuple[Array, Array]:
+        """Nodes and probabilities: a discrete stand-in, good for smooth and gentle functions."""
+        weights = np.exp(self._values) * np.diff(self.edges)[:, None] * rule.WEIGHTS
+        return rule.nodes_between(self.edges[:-1], self.edges[1:]).ravel(), weights.ravel()
+
+    @cached_property
+    def _polynomials(self) -> tuple[Array, Array]:
+        """Each panel's polynomial for the log density, and whether it can be trusted."""
+        middle = self._values[:, rule.NODES.size // 2]
+        relative = self._values - middle[:, None]
+        smooth = rule.highest_coefficients(relative) < rule.tolerance_at(self.log_total)
+        trusted = smooth & (middle > LOG_ZERO / 2)
+        powers = _TO_POWERS @ np.where(trusted, relative.T, 0)
+        powers[-1] += middle
+        return powers, trusted
+
+    def _panel_of(self, z: Array) -> Rows:
+        return np.searchsorted(self.edges[1:-1], z, side="right")
+
+    def log_density(self, z: Array) -> Array:
+        """Return the normalised log density, by interpolation wherever that loses nothing."""
+        powers, trusted = self._polynomials
+        panel = self._panel_of(z)
+        lower, upper = self.edges[panel], self.edges[panel + 1]
+        position = (2 * z - lower - upper) / (upper - lower)
+        result = powers[0].take(panel)
+        with np.errstate(all="ignore"):
+            for coefficients in powers[1:]:
+                result *= position
+                result += coefficients.take(panel)
+            direct = ~(trusted[panel] & (np.abs(position) <= 1 + 1e-9))
+            if direct.any():
+                result[direct] = np.fmax(self._log_f(z[direct]), -np.inf) - self.log_total
+        return result
+
+    def tail(self, z: Array, upper: Array | bool) -> Array:
+        """Return the probability above z where ``upper`` holds, and below z elsewhere."""
+        z = np.clip(z, self.edges[0], self.edges[-1])
+        panel = self._panel_of(z)
+        edge = self.edges[panel + upper]
+        part = np.exp(self.log_density(rule.nodes_between(edge, z))) @ rule.WEIGHTS
+        below, above = self.tails_at_edges
+        return np.where(upper, above[panel + 1], below[panel]) + part * np.abs(z - edge)
+
+    @cached_property
+    def tails_at_edges(self) -> tuple[Array, Array]:
+        """The probabilities below and above each edge, each summed from its small end."""
+        padded = np.concatenate([[0], self.share, [0]])
+        return np.cumsum(padded[:-1]), np.cumsum(padded[:0:-1])[::-1]
+
+    def weighted(
+        self,
+        log_weight: LogIntegrand,
+        count: int = 1,
+        *,
+        cuts: Array | None = None,
+        **options: float,
+    ) -> Panels:
+        """Integrate the density times each of ``count`` weights, with extra edges at ``cuts``."""
+        edges = self.edges if cuts is None else np.union1d(self.edges, cuts)
+        return rule.integrate(self._times(log_weight), edges, count, **options)
+
+    def log_average(self, log_weight: LogIntegrand, count: int = 1, **options: float) -> Array:
+        """Return log E[exp(log_weight(row, Z))] for each row below ``count``."""
+        result = np.empty(count)
+        for rows, weight in _batches(log_weight, count):
+            result[rows] = self.weighted(weight, rows.size, cuts=None, **options).log_total
+        return np.where(result > LOG_ZERO / 2, result, -np.inf)
+
+    def draw(self, size: int, rng: np.random.Generator) -> Array:
+        """Return exact independent draws."""
+        rows = np.zeros(size, dtype=np.intp)
+        return self._panels.draw(lambda _, z: self.log_density(z) + self.log_total, rows, rng)
+
+    def draw_weighted(
+        self, log_weight: LogIntegrand, count: int, rng: np.random.Generator
+    ) -> Array:
+        """Return one exact draw from the density times each of ``count`` weights."""
+        result = np.empty(count)
+        for rows, weight in _batches(log_weight, count):
+            panels = self.weighted(weight, rows.size)
+            result[rows] = panels.draw(self._times(weight), rows - rows[0], rng)
+        return result
+
+    def _times(self, log_weight: LogIntegrand) -> LogIntegrand:
+        return lambda row, z: self.log_density(z) + log_weight(row, z)
+
+
+def _batches(log_weight: LogIntegrand, count: int) -> Iterator[tuple[Rows, LogIntegrand]]:
+    """Yield a few rows at a time, with the weights renumbered from zero."""
+    for first in range(0, count, _ROWS_AT_ONCE):
+
+        def renumbered(row: Rows, z: Array, first: int = first) -> Array:
+            return log_weight(row + first, z)
+
+        yield np.arange(first, min(first + _ROWS_AT_ONCE, count)), renumbered
