@@ -2,7 +2,8 @@
 
 The diagnostics are those of ``arviz-stats``: the rank-normalised split R-hat, the bulk effective
 sample size (ESS), and the Monte Carlo standard error (MCSE) of the mean. A run has converged if
-every parameter has an R-hat below 1.01 and an ESS of at least 400.
+every parameter has an R-hat below 1.01 and an ESS of at least 400, and no part of the target
+is known to have been missed.
 """
 
 from dataclasses import dataclass
@@ -47,6 +48,9 @@ class HarmRun(Report):
         The share of all proposed moves that were accepted, after the warm-up and before thinning.
     thin : int
         The number of steps from one kept draw to the next.
+    unvisited : float
+        A rough share of the target that was found far beyond all the draws; 0 in the plain form,
+        which does not look.
 
     Examples
     --------
@@ -61,6 +65,7 @@ class HarmRun(Report):
     names: tuple[str, ...]
     acceptance: float
     thin: int
+    unvisited: float = 0.0
 
     def __getitem__(self, name: str) -> Draws:
         if name not in self.names:
@@ -73,11 +78,16 @@ class HarmRun(Report):
 
     @cached_property
     def converged(self) -> bool:
-        """Whether every R-hat is below 1.01 and every ESS is at least 400."""
-        return _clearly_mixed(self.draws) or self._doubtful().empty
+        """Whether every R-hat is below 1.01, every ESS is 400 or more, and nothing is missed."""
+        return not self._incomplete() and (_clearly_mixed(self.draws) or self._doubtful().empty)
 
     def verdict(self) -> str:
         """Return one sentence on convergence, naming the worst parameter if there is a doubt."""
+        if self._incomplete():
+            return (
+                f"NOT CONVERGED, so do not use these draws: roughly {self.unvisited:.1%} "
+                "of the target lies in a long tail or a far peak that no chain has reached."
+            )
         if self._doubtful().empty:
             return f"Converged: every R-hat is below {_MAX_R_HAT} and every ESS {_MIN_ESS} or more."
         worst = self._doubtful().sort_values("r_hat", na_position="last").iloc[-1]
@@ -118,6 +128,10 @@ class HarmRun(Report):
         rows = [_describe(self.draws[..., j]) for j in range(len(self.names))]
         columns = ["mean", "sd", "2.5%", "50%", "97.5%", "mcse", "ess", "r_hat"]
         return pd.DataFrame(rows, index=self.names, columns=columns)
+
+    def _incomplete(self) -> bool:
+        # A missed share this large, ten standard deviations away, moves a mean by one MCSE.
+        return bool(self.unvisited > 0.1 / np.sqrt(self.draws[..., 0].size))
 
     def _doubtful(self) -> pd.DataFrame:
         table = self._table

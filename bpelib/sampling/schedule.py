@@ -9,6 +9,7 @@ from bpelib import inputs
 from bpelib.inputs import Array, Seed
 from bpelib.sampling import warmup
 from bpelib.sampling.chains import Chains, LogDensity, Proposal
+from bpelib.sampling.lookout import unvisited_share
 from bpelib.sampling.progress import Progress
 from bpelib.sampling.run import HarmRun
 
@@ -101,7 +102,8 @@ class Schedule:
                 path, acceptance = chains.walk(proposal, steps, thin, progress.report)
                 draws = np.ascontiguousarray(to_parameters(path).swapaxes(0, 1))
                 draws.flags.writeable = False
-                run = HarmRun(draws, names, float(acceptance.mean()), thin)
+                unvisited = unvisited_share(log_density, path) if self.max_distance is None else 0.0
+                run = HarmRun(draws, names, float(acceptance.mean()), thin, unvisited)
                 if run.converged:
                     break
         return run
