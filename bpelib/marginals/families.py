@@ -42,8 +42,8 @@ class GammaLaw(Positive):
         return self.shape * (offset - np.expm1(offset)) + _log_peak(self.shape)
 
     def log_tail(self, u: Array, upper: Any) -> Array:
-        scaled, upper = np.broadcast_arrays(np.exp(u + self.log_rate), upper)
-        tail = np.empty(scaled.shape)
+        scaled = np.exp(u + self.log_rate)
+        tail, upper = np.empty(scaled.shape), np.full(scaled.shape, upper)
         tail[upper] = special.gammaincc(self.shape, scaled[upper])
         tail[~upper] = special.gammainc(self.shape, scaled[~upper])
         return np.log(tail)

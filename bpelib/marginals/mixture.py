@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import ndtri
 
 from bpelib.inputs import Array
 from bpelib.marginals.law import Tails
-from bpelib.marginals.positive import Positive, log_gap
+from bpelib.marginals.positive import Positive, log_gap, normal_score, score_miss
 from bpelib.numerics.table import Table
 
 _SMALLEST_LOG_TAIL = -600.0  # A kernel's own tail underflows soon after.
@@ -46,11 +47,24 @@ class Mixture(Positive):
             floor=_SMALLEST_LOG_TAIL,
         )
 
-    def log_location(self) -> tuple[float, float]:
+    @cached_property
+    def _on_nodes(self) -> "_FiniteMixture":
         nodes, weights = self.mixing.points
-        centres, widths = self.kernel(nodes).log_location()
-        centre = np.sum(centres * weights)
-        return centre, math.sqrt(np.sum(((centres - centre) ** 2 + widths**2) * weights))
+        heavy = weights > 1e-14
+        return _FiniteMixture(self.kernel(nodes[heavy]), weights[heavy])
+
+    def log_location(self) -> tuple[float, float]:
+        return self._on_nodes.centre, self._on_nodes.width
+
+    def _log_quantile(self, q: Array) -> Array:
+        # The mixing table's own nodes usually give the answer, which one full integral confirms.
+        target = ndtri(q)
+        u, slope = self._on_nodes.solve(target)
+        miss = normal_score(self, u, target > 0) - target
+        u -= miss / slope
+        if (unsettled := ~((np.abs(miss) < 1e-7) & (slope > 0.01))).any():
+            u[unsettled] = super()._log_quantile(q[unsettled])
+        return u
 
     def log_draw(self, size: int, rng: np.random.Generator) -> Array:
         return self.kernel(self.mixing.draw(size, rng)).log_draw(size, rng)
@@ -77,3 +91,32 @@ class Mixture(Positive):
             return np.logaddexp(within, 2 * log_gap(offset))
 
         return math.exp(2 * self._log_mean + self.mixing.log_average(log_spread)[0])
+
+
+class _FiniteMixture:
+    """A mixture over fixed nodes: quick, and accurate unless the kernel is narrow beside them."""
+
+    def __init__(self, kernel: Kernel, weights: Array) -> None:
+        self._kernel, self._weights = kernel, weights
+        centres, widths = kernel.log_location()
+        self.centre = float((centres * weights).sum())
+        offsets = centres - self.centre
+        self.width = math.sqrt(((offsets**2 + widths**2) * weights).sum())
+        self._skew = max(-1.0, min(1.0, (offsets**3 * weights).sum() / self.width**3))
+
+    def log_density(self, u: Array) -> Array:
+        return np.log(np.exp(self._kernel.log_density(u[:, None])) @ self._weights)
+
+    def log_tail(self, u: Array, upper: Any) -> Array:
+        return np.log(np.exp(self._kernel.log_tail(u[:, None], upper[:, None])) @ self._weights)
+
+    def solve(self, target: Array) -> tuple[Array, Array]:
+        """Return the points with about these normal scores, and the slope of the score there."""
+        u = self.centre + self.width * (target + self._skew * (target**2 - 1) / 6)
+        for _ in range(5):
+            miss, slope = score_miss(self, u, target)
+            step = miss / slope
+            u -= np.where(np.abs(step) < 5 * self.width, step, 0)
+            if np.abs(miss).max(initial=0) < 3e-4:
+                break
+        return u, slope

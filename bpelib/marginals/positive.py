@@ -106,18 +106,8 @@ class Positive(Continuous):
 
     def _log_quantile(self, q: Array) -> Array:
         """Solve on the normal-score scale, where the distribution function is nearly straight."""
-        target, upper = ndtri(q), q > 0.5
-        sign = np.where(upper, -1, 1)
-
-        def miss_and_slope(u: Array) -> tuple[Array, Array]:
-            log_tail, log_density = self._log_tail_and_density(u, upper)
-            score = sign * ndtri_exp(np.minimum(log_tail, 0))
-            return score - target, np.exp(log_density + score**2 / 2 + _LOG_ROOT_TWO_PI)
-
-        return newton(miss_and_slope, self._guess_quantile(target))
-
-    def _log_tail_and_density(self, u: Array, upper: Any) -> tuple[Array, Array]:
-        return self.log_tail(u, upper), self.log_density(u)
+        target = ndtri(q)
+        return newton(lambda u: score_miss(self, u, target), self._guess_quantile(target))
 
     def _guess_quantile(self, score: Array) -> Array:
         centre, width = self.log_location()
@@ -148,6 +138,17 @@ class Tabulated(Positive):
         below, above = self.table.tails_at_edges
         scores = np.where(below < above, ndtri(below), -ndtri(above))
         return np.interp(score, np.clip(scores, -40, 40), self.table.edges)
+
+
+def score_miss(law: Any, u: Array, target: Array) -> tuple[Array, Array]:
+    """Return how far the normal score of log X at u is from the target, and its slope."""
+    score = normal_score(law, u, target > 0)
+    return score - target, np.exp(law.log_density(u) + score**2 / 2 + _LOG_ROOT_TWO_PI)
+
+
+def normal_score(law: Any, u: Array, upper: Any) -> Array:
+    """Return the normal score of log X at u, from whichever tail keeps its digits."""
+    return np.where(upper, -1, 1) * ndtri_exp(np.minimum(law.log_tail(u, upper), 0))
 
 
 def log_gap(u: Array) -> Array:

@@ -33,7 +33,6 @@ _MEASURES = np.column_stack([WEIGHTS, _TO_HIGHEST_TWO])
 
 LOG_ZERO = -1e300  # Finite, so that differences of logarithms are never NaN.
 _TOLERANCE = 3e-9  # On the coefficients. The rule's own error is far smaller.
-_NEGLIGIBLE = 36.0  # e^-36 is below the rounding error of a sum.
 _QUARTERS = np.linspace(0, 1, 5)
 _OUTWARDS = np.array([0, 0.5, 2.0, 6.0])  # New edges, in multiples of the span so far.
 _WIDEST_SPAN = 1e10
@@ -61,6 +60,7 @@ class Panels:
         """The points of the rule, one line per panel."""
         return nodes_between(self.lower, self.upper)
 
+    @np.errstate(all="ignore")
     def draw(self, log_f: LogIntegrand, rows: Rows, rng: np.random.Generator) -> Array:
         """Draw one point from each of the given integrands, by rejection under a step envelope."""
         order = np.argsort(self.row, kind="stable")
@@ -77,7 +77,7 @@ class Panels:
             spot = bounds[own] + uniform[0] * np.diff(bounds)[own]
             step = np.searchsorted(below[1:-1], spot, side="right")
             draws[waiting] = points = left[step] + uniform[1] * width[step]
-            height = _evaluate(log_f, own, points[:, None])[:, 0]
+            height = evaluate(log_f, own, points[:, None])[:, 0]
             waiting = waiting[uniform[2] >= np.exp(height - ceiling.ravel()[step])]
         return draws
 
@@ -85,6 +85,13 @@ class Panels:
 def nodes_between(lower: Array, upper: Array) -> Array:
     """Return the rule's points on each interval, along a new last axis."""
     return lower[..., None] + (upper - lower)[..., None] * _UNIT_NODES
+
+
+def quarters(lower: Array, upper: Array) -> tuple[Array, Array]:
+    """Return the lower and upper edges of the four quarters of each interval."""
+    cuts = lower[:, None] + (upper - lower)[:, None] * _QUARTERS
+    cuts[:, -1] = upper
+    return cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
 
 
 def highest_coefficients(values: Array) -> Array:
@@ -97,8 +104,15 @@ def tolerance_at(log_size: Array | float) -> Array:
     return _TOLERANCE + 2e-14 * np.abs(log_size)
 
 
+@np.errstate(all="ignore")
 def integrate(
-    log_f: LogIntegrand, edges: Array, count: int = 1, *, floor: float = LOG_ZERO / 2
+    log_f: LogIntegrand,
+    edges: Array,
+    count: int = 1,
+    *,
+    first: LogIntegrand | None = None,
+    floor: float = LOG_ZERO / 2,
+    depth: float = 36.0,
 ) -> Panels:
     """Integrate ``exp(log_f(row, z))`` over all z, for each row below ``count``.
 
@@ -111,13 +125,17 @@ def integrate(
         mode that a deep valley separates from the rest.
     count
         The number of integrands.
+    first
+        A quicker ``log_f`` for the first panels, if part of it is already known there.
     floor
         No accuracy is sought for an integral whose logarithm is below this.
+    depth
+        Tails are followed until they hold less than exp(-depth) of the integral.
     """
-    row = np.repeat(np.arange(count), edges.size - 1)
-    lower, upper = np.tile(edges[:-1], count), np.tile(edges[1:], count)
-    values = _evaluate(log_f, row, nodes_between(lower, upper))
-    ends = np.tile(edges[[0, -1]], (count, 1))
+    row, panel = np.divmod(np.arange(count * (edges.size - 1)), edges.size - 1)
+    lower, upper = edges[panel], edges[panel + 1]
+    values = evaluate(first or log_f, row, nodes_between(lower, upper))
+    ends = np.zeros((count, 2)) + (edges[0], edges[-1])
     end_values = values.reshape(count, -1)[:, [0, -1]]
     log_mass, roughness = _measure(values, upper - lower)
     while True:
@@ -126,7 +144,7 @@ def integrate(
         share = np.exp(log_mass - scale[row])
         split = share * roughness > tolerance_at(scale)[row]
         span = ends[:, 1:] - ends[:, :1]
-        extend = end_values + np.log(span) >= scale[:, None] - _NEGLIGIBLE
+        extend = end_values + np.log(span) >= scale[:, None] - depth
         # Rounding makes a vast negative logarithm look flat for ever; it is as good as zero.
         extend &= (span < _WIDEST_SPAN) | (scale[:, None] > -1e15)
         extending = extend.any()
@@ -135,14 +153,12 @@ def integrate(
         if row.size > _MOST_PANELS * count:
             raise IntegrationError("The integrand is too rough or too noisy to integrate.")
 
-        cuts = lower[split, None] + (upper - lower)[split, None] * _QUARTERS
-        cuts[:, -1] = upper[split]
-        new = np.repeat(row[split], 4), cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
+        new = np.repeat(row[split], 4), *quarters(lower[split], upper[split])
         if extending:
             outer = _extend(ends, extend)
             new = _join(new, outer)
-            end_values[extend] = _evaluate(log_f, extend.nonzero()[0], ends[extend, None])[:, 0]
-        new_values = _evaluate(log_f, new[0], nodes_between(new[1], new[2]))
+            end_values[extend] = evaluate(log_f, extend.nonzero()[0], ends[extend, None])[:, 0]
+        new_values = evaluate(log_f, new[0], nodes_between(new[1], new[2]))
         kept = ~split
         row, lower, upper, values, log_mass, roughness = _join(
             tuple(part[kept] for part in (row, lower, upper, values, log_mass, roughness)),
@@ -150,9 +166,9 @@ def integrate(
         )
 
 
-def _evaluate(log_f: LogIntegrand, row: Rows, points: Array) -> Array:
-    with np.errstate(all="ignore"):
-        values = log_f(row[:, None], points)
+def evaluate(log_f: LogIntegrand, row: Rows, points: Array) -> Array:
+    """Return the log integrand, with `LOG_ZERO` wherever it is not finite."""
+    values = log_f(row[:, None], points)
     return np.where((values > LOG_ZERO) & (values < np.inf), values, LOG_ZERO)
 
 

@@ -8,12 +8,13 @@ import numpy as np
 from bpelib.inputs import Array
 from bpelib.numerics import panels as rule
 from bpelib.numerics.panels import LOG_ZERO, IntegrationError, LogIntegrand, Panels, Rows
+from bpelib.numerics.piecewise import Piecewise
 
 # In standard deviations: the edges on which a nearly normal density needs no splitting.
-_HALF_EDGES = np.array([1.0, 2.0, 3.1, 4.3, 5.7, 7.5, 11.0])
+_HALF_EDGES = np.array([1.0, 2.0, 3.1, 4.3, 5.7, 7.5, 11.0, 20.0])
 _STANDARD_EDGES = np.concatenate([-_HALF_EDGES[::-1], [0], _HALF_EDGES])
-_TO_POWERS = np.linalg.inv(np.vander(rule.NODES))
 _ZOOM_GRID = np.linspace(0, 1, 33)
+_DEPTH = 50.0  # Deeper than the total needs, so that gentle weights stay within the table.
 _ROWS_AT_ONCE = 256  # Keeps the working arrays in the processor's cache.
 
 
@@ -61,14 +62,14 @@ class Table:
 
     def __init__(self, log_f: Callable[[Array], Array], edges: Array) -> None:
         self._log_f = log_f
-        self._panels = panels = rule.integrate(lambda _, z: log_f(z), edges)
+        self._panels = panels = rule.integrate(lambda _, z: log_f(z), edges, depth=_DEPTH)
         self.log_total = float(panels.log_total[0])
         if self.log_total < LOG_ZERO / 2:
             raise IntegrationError("The density is zero wherever it was evaluated.")
         order = np.argsort(panels.lower)
         # A minor mode stays, however light: an average with a steep weight may revive it.
         peaked = panels.values.argmax(axis=1) % (rule.NODES.size - 1) > 0
-        needed = np.flatnonzero(((panels.share > 1e-22) | peaked)[order])
+        needed = np.flatnonzero(((panels.share > np.exp(-_DEPTH)) | peaked)[order])
         order = order[needed[0] : needed[-1] + 1]
         self.edges = np.append(panels.lower[order], panels.upper[order[-1]])
         self.share = panels.share[order]
@@ -82,39 +83,16 @@ class Table:
         return rule.nodes_between(self.edges[:-1], self.edges[1:]).ravel(), weights.ravel()
 
     @cached_property
-    def _polynomials(self) -> tuple[Array, Array]:
-        """Each panel's polynomial for the log density, and whether it can be trusted."""
-        middle = self._values[:, rule.NODES.size // 2]
-        relative = self._values - middle[:, None]
-        smooth = rule.highest_coefficients(relative) < rule.tolerance_at(self.log_total)
-        trusted = smooth & (middle > LOG_ZERO / 2)
-        powers = _TO_POWERS @ np.where(trusted, relative.T, 0)
-        powers[-1] += middle
-        return powers, trusted
-
-    def _panel_of(self, z: Array) -> Rows:
-        return np.searchsorted(self.edges[1:-1], z, side="right")
-
-    def log_density(self, z: Array) -> Array:
-        """Return the normalised log density, by interpolation wherever that loses nothing."""
-        powers, trusted = self._polynomials
-        panel = self._panel_of(z)
-        lower, upper = self.edges[panel], self.edges[panel + 1]
-        position = (2 * z - lower - upper) / (upper - lower)
-        result = powers[0].take(panel)
-        with np.errstate(all="ignore"):
-            for coefficients in powers[1:]:
-                result *= position
-                result += coefficients.take(panel)
-            direct = ~(trusted[panel] & (np.abs(position) <= 1 + 1e-9))
-            if direct.any():
-                result[direct] = np.fmax(self._log_f(z[direct]), -np.inf) - self.log_total
-        return result
+    def log_density(self) -> Piecewise:
+        """The normalised log density, as a function that interpolates where it safely can."""
+        log_f, log_total = self._log_f, self.log_total
+        tolerance = float(rule.tolerance_at(log_total))
+        return Piecewise(lambda z: log_f(z) - log_total, self.edges, self._values, tolerance)
 
     def tail(self, z: Array, upper: Array | bool) -> Array:
         """Return the probability above z where ``upper`` holds, and below z elsewhere."""
         z = np.clip(z, self.edges[0], self.edges[-1])
-        panel = self._panel_of(z)
+        panel = self.edges[1:-1].searchsorted(z, side="right")
         edge = self.edges[panel + upper]
         part = np.exp(self.log_density(rule.nodes_between(edge, z))) @ rule.WEIGHTS
         below, above = self.tails_at_edges
@@ -135,8 +113,14 @@ class Table:
         **options: float,
     ) -> Panels:
         """Integrate the density times each of ``count`` weights, with extra edges at ``cuts``."""
-        edges = self.edges if cuts is None else np.union1d(self.edges, cuts)
-        return rule.integrate(self._times(log_weight), edges, count, **options)
+        log_f = self._times(log_weight)
+        if cuts is not None:
+            return rule.integrate(log_f, np.union1d(self.edges, cuts), count, first=None, **options)
+
+        def first(row: Rows, z: Array) -> Array:
+            return np.concatenate([self._values] * count) + log_weight(row, z)
+
+        return rule.integrate(log_f, self.edges, count, first=first, **options)
 
     def log_average(self, log_weight: LogIntegrand, count: int = 1, **options: float) -> Array:
         """Return log E[exp(log_weight(row, Z))] for each row below ``count``."""
