@@ -83,18 +83,18 @@ class HarmRun(Report):
 
     def verdict(self) -> str:
         """Return one sentence on convergence, naming the worst parameter if there is a doubt."""
-        if self._incomplete():
-            return (
-                f"NOT CONVERGED, so do not use these draws: roughly {self.unvisited:.1%} "
-                "of the target lies in a long tail or a far peak that no chain has reached."
+        doubtful = self._doubtful().sort_values("r_hat")
+        if len(doubtful):
+            worst = doubtful.iloc[-1]
+            reason = (
+                f"{worst.name} has R-hat {worst.r_hat:.3f} (needs below {_MAX_R_HAT}) "
+                f"and ESS {worst.ess:.0f} (needs {_MIN_ESS})"
             )
-        if self._doubtful().empty:
+        elif self._incomplete():
+            reason = f"roughly {self.unvisited:.1%} of the target lies where no chain has reached"
+        else:
             return f"Converged: every R-hat is below {_MAX_R_HAT} and every ESS {_MIN_ESS} or more."
-        worst = self._doubtful().sort_values("r_hat", na_position="last").iloc[-1]
-        return (
-            f"NOT CONVERGED, so do not use these draws: {worst.name} has R-hat {worst.r_hat:.3f} "
-            f"(needs below {_MAX_R_HAT}) and ESS {worst.ess:.0f} (needs {_MIN_ESS})."
-        )
+        return f"NOT CONVERGED, so do not use these draws: {reason}."
 
     def to_frame(self) -> pd.DataFrame:
         """Return the draws with one column a parameter, indexed by chain and draw."""
