@@ -111,7 +111,7 @@ class Survey:
         return np.unique(np.concatenate(edges))
 
     def highest_point(self) -> float:
-        """Return where the function is highest: -inf or inf if it only nears its bound at an end."""
+        """Return where the function is highest, which is -inf or inf if that is at an end."""
         from scipy.optimize import minimize_scalar
 
         best = self._heights[self._top]
@@ -151,9 +151,14 @@ class Survey:
                 self._refuse(u[stop])
         if last == u.size - 1:
             return self._fitted_end(u[last], side, max(distance, 100))
-        if fall > _UNDERFLOW or (distance > 30 and (fall > 30 or last + 1 == stop)):
+        if distance > 30 and (fall > 30 or last + 1 == stop):
             return self._fitted_end(u[last], side, distance)
-        return _closed(u[last + 1], side)
+        if fall > _UNDERFLOW:  # It is underflow if the usual form holds right up to the stop.
+            end, at = self._fitted_end(u[last], side, distance), u[[last]]
+            with np.errstate(all="ignore"):
+                if abs(end(at) - self._log_f(at))[0] < 5:
+                    return end
+        return _closed(u[last + (last + 1 < stop)], side)
 
     def _fitted_end(self, limit: float, side: int, distance: float) -> End:
         # Rounding error spoils the last stretch before the limit, so keep back from it.
@@ -164,7 +169,7 @@ class Survey:
             return _closed(limit, side)
         inner, outer = bends = -np.diff(values, 2)
         rate = 0.0
-        if abs(outer) > 1e-9 * (1 + abs(values[-1])) and abs(outer) > 0.9 * abs(inner):
+        if abs(outer) > 1e-6 * (1 + abs(values[-1])) and abs(outer) > 0.9 * abs(inner):
             if side < 0 and outer > 0:
                 return _closed(limit, side)
             before, rate = bends / np.diff(np.exp(u), 2) if side > 0 else (0.0, 0.0)
@@ -173,8 +178,9 @@ class Survey:
             if 0 < rate < 0.9 * before:  # Slower than any exponential, faster than any power.
                 return End(limit, slope=-math.inf)
         slope = (values[-1] - values[-2] + rate * (np.exp(u[-1]) - np.exp(u[-2]))) / (u[-1] - u[-2])
-        # Rounded, so that whole powers are exact and moments stop exactly where they should.
-        return End(limit, round(float(slope), 7), float(rate), u[-1], values[-1])
+        if abs(slope - round(slope, 2)) < 1e-6:  # So that moments stop exactly where they should.
+            slope = round(slope, 2)
+        return End(limit, float(slope), float(rate), u[-1], values[-1])
 
     def extended(self, u: Array) -> Array:
         """Return ``log_f``, continued by its fitted ends, and refuse a NaN between them."""
