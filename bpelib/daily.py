@@ -21,14 +21,14 @@ def on_calendar(name: str, series: pd.Series) -> pd.Series:
 
     The result is dated exactly when its index is a ``DatetimeIndex``.
     """
-    days = _days(name, series.index)
+    days = dates(name, series.index)
     if days is None or days.empty:
         return series
     calendar = pd.date_range(days.min(), days.max(), name=days.name, unit=days.unit)
     return series.set_axis(days).reindex(calendar)
 
 
-def _days(name: str, index: pd.Index) -> pd.DatetimeIndex | None:
+def dates(name: str, index: pd.Index) -> pd.DatetimeIndex | None:
     """Return the local date of each label, or None if the labels are not dates."""
     stamps = _stamps(name, index)
     if stamps is None:
@@ -128,8 +128,20 @@ def classes(name: str, values: Any, cuts: inputs.Array, *, strict: bool = False)
     edges = cuts + slack if strict else cuts - slack
     codes = np.searchsorted(edges, numbers, side="left" if strict else "right")
     gaps = np.isnan(numbers)
+    _warn_if_far_below_zero(name, numbers[~gaps])
     _warn_if_one_class(name, numbers[~gaps], codes[~gaps], cuts)
     return pd.Series(np.where(gaps, -1, codes), index=series.index, name=series.name)
+
+
+def _warn_if_far_below_zero(name: str, numbers: inputs.Array) -> None:
+    """A daily mean over hours that hold -99 is no longer -99, but it stands out."""
+    lowest, lower, upper, highest = np.quantile(numbers, [0, 0.25, 0.75, 1])
+    if lowest < min(-0.1 * abs(highest), lower - 3 * (upper - lower)):
+        warnings.warn(
+            f"{name} goes down to {lowest:g}, far below zero and below the rest. If a "
+            "missing-value code such as -99 went into an average, mark it as missing first.",
+            stacklevel=4,
+        )
 
 
 def _warn_if_one_class(

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import bpelib as bp
 from bpelib import daily
 
 DAYS = pd.date_range("2021-03-26", periods=6)  # British clocks change on the 28th
@@ -93,6 +94,15 @@ def test_converting_ppm_to_ppb_moves_no_reading_across_a_threshold(dtype, strict
 def test_thresholds_in_the_wrong_unit_warn():
     with pytest.warns(UserWarning, match=r"one class.*0\.071.*ppm"):
         classes(CLEAN / 1000, 70)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_code_averaged_into_a_day_warns_and_a_cold_day_does_not():
+    chicago = bp.datasets.chicago_air()
+    assert all(max(classes(chicago[name], 20)) == 1 for name in chicago)
+    spoilt = chicago.ozone_ppb.mask(chicago.index == "1990-06-01", (18 * -99 + 6 * 40) / 24)
+    with pytest.warns(UserWarning, match="-64.25.*missing-value code"):
+        classes(spoilt, 20)
 
 
 @pytest.mark.parametrize("cuts", [[35, 20], [20, 20], [], [np.nan], "70"])
