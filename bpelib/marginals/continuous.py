@@ -136,7 +136,9 @@ class Transformed(Continuous):
         return self._root.table
 
     def _value(self, u: Array) -> Array:
-        return self._function(u)
+        values = self._function(u)
+        # Numbers this small have lost their digits, and would make an integrand look noisy.
+        return np.where(np.abs(values) < np.finfo(float).tiny, 0.0, values)
 
     def _draw(self, size: int, rng: np.random.Generator) -> Array:
         return self._value(self._root.log_draw(size, rng))

@@ -102,7 +102,7 @@ class Law(ABC):
         return math.exp(self.log_expect(lambda x: 2 * np.log(np.abs(x - mean))))
 
     def std(self) -> float:
-        """Return the standard deviation."""
+        """Return the standard deviation, which is ``inf`` if it diverges."""
         return math.sqrt(self.var())
 
     def median(self) -> float:
@@ -162,4 +162,5 @@ class Law(ABC):
         return plot_law(self, level=level, ax=ax, **style)
 
     def __repr__(self) -> str:
-        return f"<law with mean {self.mean():.6g} and standard deviation {self.std():.6g}>"
+        lower, upper = self.interval()
+        return f"<law with median {self.median():.6g} and 95% interval ({lower:.6g}, {upper:.6g})>"
