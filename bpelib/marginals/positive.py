@@ -128,7 +128,7 @@ class Tabulated(Positive):
 
     def log_location(self) -> tuple[float, float]:
         nodes, weights = self.table.points
-        centre = nodes @ weights
+        centre = float(nodes @ weights)
         return centre, math.sqrt((nodes - centre) ** 2 @ weights)
 
     def log_draw(self, size: int, rng: np.random.Generator) -> Array:

@@ -135,7 +135,7 @@ def integrate(
     row, panel = np.divmod(np.arange(count * (edges.size - 1)), edges.size - 1)
     lower, upper = edges[panel], edges[panel + 1]
     values = evaluate(first or log_f, row, nodes_between(lower, upper))
-    ends = np.zeros((count, 2)) + (edges[0], edges[-1])
+    ends = np.full((count, 2), [edges[0], edges[-1]])
     end_values = values.reshape(count, -1)[:, [0, -1]]
     log_mass, roughness = _measure(values, upper - lower)
     while True:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bpelib.inputs import Array
 from bpelib.numerics import panels as rule
@@ -89,7 +90,7 @@ class Table:
         tolerance = float(rule.tolerance_at(log_total))
         return Piecewise(lambda z: log_f(z) - log_total, self.edges, self._values, tolerance)
 
-    def tail(self, z: Array, upper: Array | bool) -> Array:
+    def tail(self, z: Array, upper: NDArray[np.bool_] | bool) -> Array:
         """Return the probability above z where ``upper`` holds, and below z elsewhere."""
         z = np.clip(z, self.edges[0], self.edges[-1])
         panel = self.edges[1:-1].searchsorted(z, side="right")
