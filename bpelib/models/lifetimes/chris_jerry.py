@@ -44,7 +44,7 @@ class _Likelihood:
         t, weights = self._censored
         if t.size:
             result += np.log1p(theta * t * (theta * t + 2) / (theta + 2)) @ weights
-        return result
+        return np.where(np.isfinite(result), result, -np.inf)  # It overflows only where it is nil.
 
     def slope(self, u: float) -> float:
         """Return the derivative, read from the imaginary part of a tiny complex step."""

@@ -30,7 +30,7 @@ class LifetimePosterior(Posterior):
     >>> print("B10 is {:.3f}, from {:.3f} to {:.3f}".format(b10.median(), *b10.interval()))
     B10 is 0.262, from 0.207 to 0.338
     >>> post.reliability_band([1, 2]).round(3).to_numpy().tolist()
-    [[0.607, 0.663, 0.719], [0.333, 0.406, 0.484]]
+    [[0.609, 0.673, 0.733], [0.322, 0.405, 0.492]]
     """
 
     _lifetimes: Lifetimes
