@@ -40,13 +40,14 @@ sphinx:
     autosummary_generate: false
     napoleon_google_docstring: false
     napoleon_use_ivar: true
+    napoleon_use_param: false
     napoleon_use_rtype: false
-    python_maximum_signature_line_length: 80
     toc_object_entries_show_parents: hide
     copybutton_prompt_text: '>>> |\.\.\. '
     copybutton_prompt_is_regexp: true
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_context: {default_mode: auto}
     html_theme_options:
       # With the theme's default here, the page has two menu buttons and the visible one is dead.

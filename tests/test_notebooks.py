@@ -1,5 +1,6 @@
 """What nbval cannot see: that every chapter is stored in a state which it checks in full."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -42,10 +43,27 @@ def cell_faults(cell, count):
         yield "hidden from nbval"
     if "execution" in cell.metadata:
         yield "timing recorded"
-    if "check" in tags and not re.search(r"^[^#\n]*assert", cell.source, flags=re.M):
-        yield "check that asserts nothing"
     for output in cell.outputs:
         yield from output_faults(output, cell)
+
+
+def check_faults(code):
+    """A machine check must assert, itself or through a name that the notebook gave to an assert."""
+    asserting = ["assert"]
+    for count, cell in enumerate(code, start=1):
+        found = False
+        for statement in ast.parse(cell.source).body:
+            if not re.search(rf"\b({'|'.join(asserting)})", ast.unparse(statement)):
+                continue
+            match statement:
+                case ast.FunctionDef(name=name) | ast.Assign(targets=[ast.Name(id=name)]):
+                    asserting.append(rf"{name}\(")
+                case ast.ImportFrom(names=aliases):
+                    asserting += [rf"{alias.asname}\(" for alias in aliases if alias.asname]
+                case _:
+                    found = True
+        if "check" in cell.metadata.get("tags", []) and not found:
+            yield f"check that asserts nothing: code cell {count}"
 
 
 def exercise_faults(text):
@@ -64,7 +82,7 @@ def faults(notebook):
         f"{fault}: code cell {count}, {cell.source[:40]!r}"
         for count, cell in enumerate(code, start=1)
         for fault in cell_faults(cell, count)
-    ] + list(exercise_faults(prose))
+    ] + [*check_faults(code), *exercise_faults(prose)]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -104,6 +122,7 @@ EXERCISE = "```{exercise}\n:label: ex-1\nText.\n```\n"
         (cell(tags=["raises-exception"]), "hidden from nbval"),
         (cell(execution={}), "timing recorded"),
         (cell("# assert\nx == 1", tags=["check"]), "check that asserts nothing"),
+        (cell("def unused():\n    assert x", tags=["check"]), "check that asserts nothing"),
         (cell("x", new_output("stream", name="stderr", text="Careful")), "error or warning"),
         (cell("x", new_output("error", ename="E", evalue="", traceback=[])), "error or warning"),
         (cell("x", table([[1]] * 100)), "truncated table"),

@@ -211,6 +211,14 @@ def test_phone_menu_leads_to_a_chapter(reader):
     page.wait_for_url(f"**/{CHAPTERS[0]}")
 
 
+def test_phone_contents_lead_to_a_section(reader):
+    page = reader.visit("book/data.html", PHONE)
+    page.locator(".secondary-toggle:visible").click()
+    page.locator('.page-toc a[href="#london-air"]').click()
+    expect(page.locator("#london-air h2")).to_be_in_viewport()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+
+
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_solutions_and_checks_start_folded_and_open_by_keyboard(reader, name):
     page = reader.visit(name)

@@ -57,9 +57,9 @@ def _pool() -> ProcessPoolExecutor:
 def _result(name: object, future: Future) -> nbformat.NotebookNode:
     try:
         return future.result()
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
         _pool().shutdown(cancel_futures=True)
-        raise ExtensionError(f"{name} failed.\n{error}") from None
+        raise ExtensionError(f"{name} did not finish.\n{error}") from None
 
 
 def _start_chapters(app, env, docnames):
