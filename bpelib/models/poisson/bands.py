@@ -20,10 +20,10 @@ def drift_band(drift: Drift, n: int, tail: float) -> Array:
     """Return the mean and two quantiles of each period's rate, which is gamma given the shape."""
     periods = np.arange(n)
 
-    def log_scale(t: Array, z: Array) -> Array:
+    def log_scale(t: panels.Rows, z: Array) -> Array:
         return drift.log_part(z, t, t + 1) - drift.log_b(z)
 
-    def log_average(log_weight: panels.LogIntegrand, rows: Array) -> Array:
+    def log_average(log_weight: panels.LogIntegrand, rows: panels.Rows) -> Array:
         return drift.table.log_average(lambda at, z: log_weight(rows[at], z), rows.size, floor=-600)
 
     has_mean = ~(drift.power(lambda z: log_scale(periods[:, None], z)) <= 1)

@@ -170,25 +170,30 @@ class Count(Law):
             )
         return np.arange(max(first, 0), last + 1)
 
+    def _window(self, level: int) -> tuple[Array, Array]:
+        """Return counts around the bulk, further out at each level, and their log probabilities."""
+        if level not in self._windows:
+            first, last = self.landmarks()[[0, -1]]
+            margin = 2**level * (last - first + 16)
+            y = self._between(first - margin, last + margin)
+            self._windows[level] = y, self._log_pmf(y)
+        return self._windows[level]
+
     def log_expect(self, log_f: Callable[[Array], Array], *, kink: float | None = None) -> float:
-        first, last = self.landmarks()[[0, -1]]
         for level in count():
-            if level not in self._windows:
-                margin = 2**level * (last - first + 16)
-                y = self._between(first - margin, last + margin)
-                self._windows[level] = y, self._log_pmf(y)
-            y, log_pmf = self._windows[level]
+            y, log_pmf = self._window(level)
             with np.errstate(all="ignore"):
-                logs = log_f(y)
-            if np.isnan(logs).any():
-                at = y[np.isnan(logs)][0]
+                terms = log_f(y) + log_pmf
+            if np.isnan(terms).any():
+                at = y[np.isnan(terms)][0]
                 raise ValueError(f"The function is NaN at {at:.0f}, where the law has mass.")
-            terms = logs + log_pmf
-            if (terms == np.inf).any():
+            overflow = terms == np.inf
+            if (log_pmf[overflow] > -700).any():
                 return math.inf
-            total, edge = float(log_sum(terms)), y.size // 8
-            outer = np.concatenate([terms[: edge if y[0] else 0], terms[-edge:]])
-            if log_sum(outer) <= total - 23:
+            # Overflow this far out is harmless, provided that the terms die away before it.
+            terms = terms[~overflow]
+            total, edge = float(log_sum(terms)), max(terms.size // 8, 1)
+            if log_sum(np.append(terms[: edge if y[0] else 0], terms[-edge:])) <= total - 20:
                 break
         return total
 

@@ -20,6 +20,7 @@ from bpelib.inputs import Array
 from bpelib.marginals import GammaLaw, Mixture, Positive, Tabulated, Tails
 from bpelib.models.poisson.blocks import in_blocks, log_sum
 from bpelib.models.poisson.record import Record
+from bpelib.numerics.panels import Rows
 from bpelib.numerics.table import Table, edges_at_peak
 from bpelib.priors import Gamma
 
@@ -65,7 +66,7 @@ class Drift:
         far = 60.0 if model == "weibull" else 60.0 * record.n
         self._far = np.array([[-far, -2 * far], [far, 2 * far]])
 
-    def log_part(self, z: Array, start: Array, end: Array) -> Array:
+    def log_part(self, z: Array, start: Rows, end: Rows) -> Array:
         """Return the log of the expected count between two times, at an average rate of 1."""
         with np.errstate(all="ignore"):
             return math.log(self._n) + self._curve(z, start / self._n, end / self._n)

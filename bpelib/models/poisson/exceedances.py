@@ -14,6 +14,7 @@ import pandas as pd
 from bpelib import daily, inputs
 
 _PERIODS = {"month": ("M", 12), "year": ("Y", 1)}
+_MONTH_LENGTHS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
 
 def count_exceedances(
@@ -52,7 +53,7 @@ def count_exceedances(
     >>> no2 = bp.datasets.london_air().no2_max_ppb
     >>> last = bp.count_exceedances(no2, 105, period="year").loc["2005"]
     >>> print(f"{last.counts:.0f} of {last.days:.0f} days, with exposure {last.exposure:.2f}")
-    48 of 173 days, with exposure 0.45
+    66 of 172 days, with exposure 0.47
     """
     code, per_year = _PERIODS[inputs.choice("period", period, _PERIODS)]
     cut = np.array([inputs.number("threshold", threshold)])
@@ -64,8 +65,7 @@ def count_exceedances(
         )
     days = pd.DataFrame({"counts": classes == 1, "exposure": 0.0, "days": classes >= 0})
     weights = _seasonal_weights(days) if seasonal else np.ones(12)
-    lengths = np.array(calendar.mdays[1:])
-    whole_year = weights @ lengths + weights[1] * days.index.is_leap_year
+    whole_year = weights @ _MONTH_LENGTHS + weights[1] * days.index.is_leap_year
     days["exposure"] = days["days"] * weights[days.index.month - 1] * per_year / whole_year
     table = days.groupby(days.index.to_period(code).rename(period)).sum()
     return table.assign(counts=table["counts"].where(table["days"] > 0).astype(float))

@@ -1,8 +1,9 @@
 """Counts and exposure on an unbroken clock, with their dispersion.
 
-Given the total of two neighbouring Poisson counts with one rate, the first is binomial, so
-(y1 e2 - y2 e1)² has the mean (y1 + y2) e1 e2. The dispersion φ says how many times larger it is
-in the data. Neighbours are used because a slow trend or a rare jump hardly separates them.
+Given the total N of two neighbouring Poisson counts with one rate, the first is binomial, with its
+share p of their exposure. So the dispersion φ is estimated by Σ (y - N p)² / Σ N p (1 - p) over
+neighbours, which a slow trend or a rare jump hardly separates. From m pairs that estimate is
+rough, and a variance known only roughly acts like a larger one, so it is multiplied by 1 + 2/m.
 
 Dividing counts and exposure by φ keeps every estimated rate and multiplies its variance by φ.
 """
@@ -130,10 +131,13 @@ def _estimate_dispersion(labels: pd.Index, counts: Array, exposure: Array) -> fl
     return max(found)
 
 
-def _between_neighbours(y: Array, e: Array) -> float:
-    """Return the mean of Pearson's statistic over neighbouring periods that have an event."""
+def _between_neighbours(y: np.ndarray, e: np.ndarray) -> float:
+    """Compare how neighbours share their events with how Poisson counts would."""
     y, e = y[e > 0], e[e > 0]
-    squares = (y[:-1] * e[1:] - y[1:] * e[:-1]) ** 2
-    expected = (y[:-1] + y[1:]) * e[:-1] * e[1:]
-    useful = expected > 0
-    return float(np.mean(squares[useful] / expected[useful])) if useful.any() else 1.0
+    total, share = y[:-1] + y[1:], e[:-1] / (e[:-1] + e[1:])
+    expected = total @ (share * (1 - share))
+    if expected == 0:
+        return 1.0
+    return float(
+        ((y[:-1] - share * total) ** 2).sum() / expected * (1 + 2 / np.count_nonzero(total))
+    )
