@@ -205,8 +205,9 @@ class WeibullPosterior(LifetimePosterior):
 def _least_rate(kernel: Callable[[Array], GammaLaw]) -> float:
     """Return the least rate of a gamma kernel over all shapes, which is the mixture's tail rate."""
     edges = edges_at_peak(lambda v: -kernel(v).log_rate, -40, 24)
-    with np.errstate(all="ignore"):
-        return float(np.exp(kernel(edges).log_rate.min()))
+    near = np.interp(np.linspace(-0.05, 0.05, 101) + edges.size // 2, range(edges.size), edges)
+    # Shaded down, so that the grid never admits a LINEX constant that is exactly on the limit.
+    return float(np.exp(kernel(near).log_rate.min() - 2e-7))
 
 
 def _require_age_above_zero(t: Array) -> None:
