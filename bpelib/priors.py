@@ -57,10 +57,10 @@ class Gamma:
     def updated(self, count: float, total: float, name: str) -> GammaLaw:
         """Return the posterior of the rate ``name`` under the likelihood θ^count exp(-total θ)."""
         if self.shape + count <= 0 or self.rate + total <= 0:
-            end = "zero" if self.shape + count <= 0 else "infinity"
+            end, part = ("zero", "shape") if self.shape + count <= 0 else ("infinity", "rate")
             raise ValueError(
                 f"The posterior of {name} is improper: neither the data nor the prior {self!r} "
-                f"keep it away from {end}. Give it a proper prior, such as bp.Gamma(1, 1)."
+                f"keep it away from {end}. Give it a prior with a {part} above 0."
             )
         return GammaLaw(self.shape + count, math.log(self.rate + total))
 

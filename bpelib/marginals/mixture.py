@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from bpelib.inputs import Array
 from bpelib.marginals.law import Tails
-from bpelib.marginals.positive import Positive, log_gap, normal_score, score_miss
+from bpelib.marginals.positive import Positive, log_gap, miss_of_tail
+from bpelib.numerics import panels as rule
 from bpelib.numerics.table import Table
 
 _SMALLEST_LOG_TAIL = -600.0  # A kernel's own tail underflows soon after.
@@ -49,22 +51,19 @@ class Mixture(Positive):
 
     @cached_property
     def _on_nodes(self) -> "_FiniteMixture":
-        nodes, weights = self.mixing.points
-        heavy = weights > 1e-14
-        return _FiniteMixture(self.kernel(nodes[heavy]), weights[heavy])
+        return _FiniteMixture(self.mixing, self.kernel)
 
     def log_location(self) -> tuple[float, float]:
         return self._on_nodes.centre, self._on_nodes.width
 
     def _log_quantile(self, q: Array) -> Array:
-        # The mixing table's own nodes usually give the answer, which one full integral confirms.
-        target = ndtri(q)
-        u, slope = self._on_nodes.solve(target)
-        miss = normal_score(self, u, target > 0) - target
-        u -= miss / slope
-        if (unsettled := ~((np.abs(miss) < 1e-7) & (slope > 0.01))).any():
-            u[unsettled] = super()._log_quantile(q[unsettled])
+        u, settled = self._on_nodes.solve(ndtri(q))
+        if not settled.all():
+            u[~settled] = super()._log_quantile(q[~settled])
         return u
+
+    def _guess_quantile(self, score: Array) -> Array:
+        return self._on_nodes.solve(score)[0]
 
     def log_draw(self, size: int, rng: np.random.Generator) -> Array:
         return self.kernel(self.mixing.draw(size, rng)).log_draw(size, rng)
@@ -94,29 +93,41 @@ class Mixture(Positive):
 
 
 class _FiniteMixture:
-    """A mixture over fixed nodes: quick, and accurate unless the kernel is narrow beside them."""
+    """The mixture over the table's own nodes: exact unless the kernel is narrow beside them."""
 
-    def __init__(self, kernel: Kernel, weights: Array) -> None:
-        self._kernel, self._weights = kernel, weights
-        centres, widths = kernel.log_location()
+    def __init__(self, mixing: Table, kernel: Callable[[Array], Kernel]) -> None:
+        heavy = mixing.share > 1e-15
+        nodes, weights = (part.reshape(heavy.size, -1)[heavy] for part in mixing.points)
+        self._kernel, self._weights = kernel(nodes), weights
+        centres, widths = self._kernel.log_location()
         self.centre = float((centres * weights).sum())
-        offsets = centres - self.centre
+        offsets = centres - self.centre + np.zeros(nodes.shape)
         self.width = math.sqrt(((offsets**2 + widths**2) * weights).sum())
         self._skew = max(-1.0, min(1.0, (offsets**3 * weights).sum() / self.width**3))
+        self._gentle = (np.abs(offsets - offsets[:, :1]) < 8 * widths).all(axis=1)
 
-    def log_density(self, u: Array) -> Array:
-        return np.log(np.exp(self._kernel.log_density(u[:, None])) @ self._weights)
-
-    def log_tail(self, u: Array, upper: Any) -> Array:
-        return np.log(np.exp(self._kernel.log_tail(u[:, None], upper[:, None])) @ self._weights)
-
-    def solve(self, target: Array) -> tuple[Array, Array]:
-        """Return the points with about these normal scores, and the slope of the score there."""
+    def solve(self, target: Array) -> tuple[Array, NDArray[np.bool_]]:
+        """Return the points with these normal scores, and which of them have all their digits."""
         u = self.centre + self.width * (target + self._skew * (target**2 - 1) / 6)
-        for _ in range(5):
-            miss, slope = score_miss(self, u, target)
+        for _ in range(6):
+            at, upper = u[:, None, None], target[:, None, None] > 0
+            terms = np.exp(self._kernel.log_tail(at, upper)) * self._weights
+            tail = terms.sum(axis=(1, 2))
+            density = (np.exp(self._kernel.log_density(at)) * self._weights).sum(axis=(1, 2))
+            miss, slope = miss_of_tail(np.log(tail), np.log(density), target)
             step = miss / slope
             u -= np.where(np.abs(step) < 5 * self.width, step, 0)
-            if np.abs(miss).max(initial=0) < 3e-4:
+            converged = np.maximum(np.abs(miss), np.abs(step)) < 1e-5
+            if converged.all():
                 break
-        return u, slope
+        return u, converged & (self._error(terms) + 1e-15 < 1e-10 * density)
+
+    def _error(self, terms: Array) -> Array:
+        """Estimate the rule's error in each sum of terms.
+
+        Where the kernel moves gently across a panel, the coefficients fall geometrically, and the
+        rule is exact to twice their degree: its error is about the square of their size.
+        """
+        mass = terms.sum(axis=2)
+        roughness = rule.highest_coefficients(terms / rule.WEIGHTS) / np.maximum(mass, 1e-300)
+        return (mass * np.where(self._gentle, roughness**2, roughness)).sum(axis=1)

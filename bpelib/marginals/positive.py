@@ -142,13 +142,16 @@ class Tabulated(Positive):
 
 def score_miss(law: Any, u: Array, target: Array) -> tuple[Array, Array]:
     """Return how far the normal score of log X at u is from the target, and its slope."""
-    score = normal_score(law, u, target > 0)
-    return score - target, np.exp(law.log_density(u) + score**2 / 2 + _LOG_ROOT_TWO_PI)
+    return miss_of_tail(law.log_tail(u, target > 0), law.log_density(u), target)
 
 
-def normal_score(law: Any, u: Array, upper: Any) -> Array:
-    """Return the normal score of log X at u, from whichever tail keeps its digits."""
-    return np.where(upper, -1, 1) * ndtri_exp(np.minimum(law.log_tail(u, upper), 0))
+def miss_of_tail(log_tail: Array, log_density: Array, target: Array) -> tuple[Array, Array]:
+    """Return how far a normal score is from its target, and its slope.
+
+    The tail is the upper one where the target is positive, so that it keeps its digits.
+    """
+    score = np.where(target > 0, -1, 1) * ndtri_exp(np.minimum(log_tail, 0))
+    return score - target, np.exp(log_density + score**2 / 2 + _LOG_ROOT_TWO_PI)
 
 
 def log_gap(u: Array) -> Array:

@@ -13,7 +13,7 @@ from numpy.polynomial import chebyshev
 
 from bpelib.inputs import Array
 
-_LOG_ACCURACY = 33  # The polynomial's error is about e^-33.
+_LOG_ACCURACY = 21  # The error in the whole sum is at most about e^-21 divided by the degree.
 _VALUES_AT_ONCE = 16_384
 
 
@@ -32,7 +32,7 @@ def condense(values: Array, *, strip: float = math.pi) -> tuple[Array, Array]:
         return values, values
     logs = np.log(values)
     centre, radius = (logs.max() + logs.min()) / 2, max(np.ptp(logs) / 2, 1e-3)
-    size = math.ceil(_LOG_ACCURACY / math.asinh(strip / radius)) + 1
+    size = math.ceil((_LOG_ACCURACY + math.log(values.size)) / math.asinh(strip / radius)) + 1
     if values.size <= 2 * size:
         return values, np.ones(values.size)
     sums = np.zeros(size)

@@ -12,7 +12,7 @@ from bpelib.numerics.panels import LOG_ZERO, IntegrationError, LogIntegrand, Pan
 from bpelib.numerics.piecewise import Piecewise
 
 # In standard deviations: the edges on which a nearly normal density needs no splitting.
-_HALF_EDGES = np.array([1.0, 2.0, 3.1, 4.3, 5.7, 7.5, 11.0, 20.0])
+_HALF_EDGES = np.array([1.0, 2.0, 3.1, 4.3, 5.7, 7.5, 11.0, 20.0, 45.0])
 _STANDARD_EDGES = np.concatenate([-_HALF_EDGES[::-1], [0], _HALF_EDGES])
 _ZOOM_GRID = np.linspace(0, 1, 33)
 _DEPTH = 50.0  # Deeper than the total needs, so that gentle weights stay within the table.

@@ -54,17 +54,18 @@ class FullModel:
         self.edge2 = prior2.updated(pairs.n - positive.size, pairs.sum_y, "theta2")
         self.edge3 = prior3.updated(0, pairs.sum_xy, "theta3")
         self.shape = pairs.n + prior2.shape + prior3.shape
+        self._powers = np.array([self.edge3.shape, self.edge2.shape])
         points, self._weights = condense(positive)
-        self._ratios = points * math.exp(self.edge2.log_rate - self.edge3.log_rate)
+        ratios = points * math.exp(self.edge2.log_rate - self.edge3.log_rate)
+        self._factors = np.stack([ratios, np.ones(ratios.size)])
 
     def log_share_density(self, z: Array) -> Array:
         """Return the unnormalised log density of z = logit w."""
-        log_w = log_expit(z)
-        log_rest = log_w - z
-        factors = np.exp(log_w)[..., None] * self._ratios
-        factors += np.exp(log_rest)[..., None]
+        log_w = log_expit(z.ravel())
+        log_shares = np.array([log_w, log_w - z.ravel()])
+        factors = np.exp(log_shares).T @ self._factors  # w r + (1 - w), for every w and r.
         product = np.log(factors, out=factors) @ self._weights
-        return product + self.edge3.shape * log_w + self.edge2.shape * log_rest
+        return (product + self._powers @ log_shares).reshape(z.shape)
 
     @cached_property
     def share(self) -> Table:
