@@ -47,7 +47,7 @@ def dates(name: str, index: pd.Index) -> pd.DatetimeIndex | None:
             )
         raise ValueError(
             f"{name} has a repeated date: {day.date()} appears {len(same_day)} times. If several "
-            "sites are stacked, select one, or take the worst of each day with "
+            "sites or hours are stacked, select one, or take the worst of each day with "
             "series.groupby(level=0).max()."
         )
     return days

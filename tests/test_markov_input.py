@@ -96,6 +96,7 @@ def test_labels_that_are_not_readings():
         (np.array(["low", np.nan, "high"]), {}, "stands for a missing value: 'nan' at position 1"),
         (["low", "low ", "high"], {}, "written in two ways"),
         (STATES.reset_index(drop=True).dropna(), {}, "row labels jump"),
+        (bp.datasets.alofi_rain().set_index("day").rain_mm[::-1], {}, "1096 to 1095"),
         (STATES.set_axis(STATES.index.astype(str)), {}, "text"),
         (pd.concat([STATES, STATES]), {}, "repeated date"),
         (STATES[::7], {}, "never has two days in a row"),

@@ -44,7 +44,7 @@ def rows(transitions: pd.DataFrame, ax: Axes | None) -> Axes:
         cmap="mako_r",
         annot=True,
         fmt="#.2g",
-        cbar_kws={"label": "posterior mean probability"},
+        cbar_kws={"label": "posterior mean"},
         ax=ax,
     )
     ax.set(xlabel="next class", ylabel="context")

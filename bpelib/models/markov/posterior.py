@@ -88,7 +88,7 @@ class MarkovPosterior(Report):
             f"Markov chain on {len(self.classes)} classes{by}",
             f"Prior: {self._prior}",
             f"n = {self.n:,} scored, of {data.windows(0):,} observed; {gaps:,} missing",
-            f"Most probable order: {self.order} (probability {self.order_posterior.max():.3g}), "
+            f"Most probable order: {self.order} (probability {self.order_posterior.max():.6g}), "
             f"with {seen:,.0f} of {contexts:,.6g} contexts seen",
         ]
         if self.max_order == 0:
@@ -151,7 +151,7 @@ class MarkovPosterior(Report):
 
         The uncertainty of the rows is integrated out. That is exact for the first
         ``attrs["exact_steps"]`` days (17 with two classes, 11 with three), and within about
-        0.002 after that. Missing last days are stepped through, with a warning.
+        0.003 after that. Missing last days are stepped through, with a warning.
 
         Parameters
         ----------

@@ -67,15 +67,17 @@ def _place(column: Column, classes: pd.Index) -> tuple[Codes, pd.Index]:
     series = daily.on_calendar(column.name, pd.Series(codes, index=column.values.index))
     if isinstance(series.index, pd.DatetimeIndex):
         return series.fillna(-1).to_numpy(np.int16), series.index
-    if not isinstance(series.index, pd.RangeIndex):
-        _reject_uneven(column.name, series.index)
+    _reject_uneven(column.name, series.index)
     return codes, pd.RangeIndex(len(codes))
 
 
 def _reject_uneven(name: str, index: pd.Index) -> None:
     """Refuse row numbers with holes, which dropna() leaves where days are missing."""
+    if isinstance(index, pd.RangeIndex) and index.step > 0:
+        return
     steps = np.diff(index.to_numpy(float))
-    uneven = ~np.isclose(steps, steps[:1]) | (steps == 0)
+    # Unnamed labels fall because the reader reversed the rows; named ones are days, newest first.
+    uneven = ~np.isclose(steps, steps[:1]) | (steps <= 0 if index.name else steps == 0)
     if uneven.any():
         at = int(np.argmax(uneven))
         raise ValueError(
