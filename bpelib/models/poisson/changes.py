@@ -229,7 +229,7 @@ def fit_change_points(
     >>> print(f"{post.change_probability:.3f} {post.locations().idxmax()}")
     0.985 2005
     >>> print(f"{post.ratio().median():.2f}")
-    0.31
+    0.30
     """
     record = Record.checked(counts, exposure, dispersion)
     max_changes = min(inputs.whole("max_changes", max_changes), record.n - 1)

@@ -69,10 +69,13 @@ class PoissonPosterior(Posterior):
     def predictive(self, periods: int = 1, *, exposure: ArrayLike | None = None) -> Count:
         """Return the law of the total count in the periods that follow the record.
 
+        A constant rate weighs all of the record alike. If the level wanders, as air quality's
+        does, fit only the last few years, with the ``dispersion`` of a fit to them all.
+
         Parameters
         ----------
         periods
-            The length of the window.
+            The length of the window, in the record's periods: 12 for a year after monthly counts.
         exposure
             That of every period in the window, or of each in turn; a 0 skips a period. It is 1 by
             default, unless the record's exposure goes above 1, when you must give it.
