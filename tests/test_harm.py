@@ -181,7 +181,7 @@ def test_the_quick_screen_passes_nothing_that_arviz_fails():
         for t in range(1, 500):
             draws[:, t] = memory * draws[:, t - 1] + np.sqrt(1 - memory**2) * draws[:, t]
         draws[0] *= rng.choice([1, 1.5])
-        table = bp.HarmRun(np.exp(draws), ("a", "b"), 0.3, 1).summary()
+        table = bp.sampling.HarmRun(np.exp(draws), ("a", "b"), 0.3, 1).summary()
         good = (table.r_hat < 1.01).all() and (table.ess >= 400).all()
         quick = _clearly_mixed(np.exp(draws))
         assert good or not quick
@@ -190,7 +190,7 @@ def test_the_quick_screen_passes_nothing_that_arviz_fails():
 
 
 def test_the_monte_carlo_error_does_not_depend_on_the_unit(run):
-    tiny = bp.HarmRun(run.draws * 1e-30, run.names, run.acceptance, run.thin)
+    tiny = bp.sampling.HarmRun(run.draws * 1e-30, run.names, run.acceptance, run.thin)
     assert np.allclose(tiny.summary().mcse * 1e30, run.summary().mcse)
     assert np.allclose(tiny.summary().ess, run.summary().ess)
 
@@ -210,7 +210,7 @@ def test_the_draws_go_to_pandas_and_arviz(run):
 def test_plots_show_the_stray_chain_and_keep_names_as_text(run):
     draws = run.draws.copy()
     draws[77] += 10
-    stray = bp.HarmRun(draws, ("$\\oops$", "<b>"), 0.3, 1)
+    stray = bp.sampling.HarmRun(draws, ("$\\oops$", "<b>"), 0.3, 1)
     axes = stray.plot_trace()
     assert max(line.get_ydata().mean() for line in axes[0].lines) > 9
     _, grid = plt.subplots(2, 2)
