@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -46,6 +47,7 @@ def test_a_gamma_posterior_is_found_at_any_scale(n, power, shape):
         lambda th: np.sum(np.log(th * np.exp(-th * T))),  # This underflows.
         lambda th: np.log(np.prod(th * np.exp(-th * T))),
         lambda th: sum(math.log(th * math.exp(-th * t)) for t in T),  # This raises instead.
+        lambda th: np.log(th**2 / th * np.exp(-th * pd.Series(T))).sum(),  # This skips inf * 0.
         lambda th: np.array([4 * np.log(th) - 5 * th]),
     ],
 )
@@ -124,6 +126,18 @@ def test_a_vague_prior_that_the_data_leave_spiked_at_zero():
     assert post.log_evidence == approx(0.001 * math.log(0.001 / 3.001), rel=1e-7)
     with pytest.raises(ValueError, match="highest towards zero"):
         _ = post.mle
+
+
+def test_the_mle_survives_rounding_error_far_from_the_data():
+    counts = np.array([0, 3, 1, 7, 2, 0, 12, 4])
+
+    def log_likelihood(size):
+        coefficient = special.gammaln(counts + size) - special.gammaln(size)
+        return np.sum(coefficient + size * np.log(size) - (size + counts) * np.log(size + 3.625))
+
+    size = bp.fit_scalar(log_likelihood, prior=bp.Gamma(2, 1)).mle["theta"]
+    score = np.mean(special.digamma(counts + size)) - special.digamma(size)
+    assert score == approx(np.log1p(3.625 / size), rel=1e-6)
 
 
 def test_harm_samples_the_same_posterior():

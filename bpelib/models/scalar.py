@@ -57,7 +57,12 @@ class ScalarPosterior(Posterior):
         return self._theta.table.log_total
 
     def _mle(self) -> Mapping[str, float]:
-        peak = Survey(self._log_likelihood).highest_point()
+        try:
+            survey = Survey(self._log_likelihood)
+        except IntegrationError:  # Far out, with no prior to damp it, rounding may swamp it.
+            near = self._start - 15, self._start + 15
+            survey = Survey(lambda u: self._log_likelihood(u.clip(*near)))
+        peak = survey.highest_point()
         if math.isinf(peak):
             end = "zero" if peak < 0 else "infinity"
             raise ValueError(f"The MLE does not exist: the likelihood is highest towards {end}.")
@@ -77,7 +82,8 @@ def fit_scalar(log_likelihood: Callable[[float], Any], *, prior: Prior) -> Scala
     ----------
     log_likelihood
         A function of one number, θ, that returns one number: ``-np.inf`` where θ is impossible.
-        Keep every constant in it if you want the evidence.
+        Keep every constant in it if you want the evidence. Prefer NumPy arrays inside it: they
+        are far quicker than a Series, whose sum also hides NaN.
     prior
         A `Gamma`. It may be improper, so long as the posterior is proper.
 

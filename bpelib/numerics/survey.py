@@ -47,12 +47,14 @@ class End:
 class Survey:
     """A scan of ``log_f(u) + log_weight(u)``, which finds its peaks and the ends of ``log_f``."""
 
+    @np.errstate(all="ignore")
     def __init__(
         self, log_f: Callable[[Array], Array], log_weight: Callable[[Array], Array] = np.zeros_like
     ) -> None:
         self._log_f, self._log_weight = log_f, log_weight
-        self._u, self._heights, self._broken = np.empty(0), np.empty(0), np.empty(0, dtype=bool)
-        self._visit(_COARSE)
+        self._record(_COARSE, log_f(_COARSE))
+        self._drop_false_end(-1)
+        self._drop_false_end(1)
         if self._heights.max() == LOG_ZERO and not self._broken.all():
             self._visit(_LAST_RESORT)
         if self._heights.max() == LOG_ZERO:
@@ -66,16 +68,23 @@ class Survey:
         self._top = int(self._heights.argmax())
 
     def _visit(self, points: Array) -> None:
-        points = points[np.abs(points) <= _FARTHEST]
-        with np.errstate(all="ignore"):
-            values = self._log_f(points)
-            broken = ~(values < np.inf)
-            heights = np.where(
-                broken, LOG_ZERO, np.fmax(values + self._log_weight(points), LOG_ZERO)
-            )
-        self._u, order = np.unique(np.append(self._u, points), return_index=True)
-        self._heights = np.append(self._heights, heights)[order]
-        self._broken = np.append(self._broken, broken)[order]
+        points = points[(self._u[0] < points) & (points < self._u[-1])]
+        self._record(np.append(self._u, points), np.append(self._values, self._log_f(points)))
+
+    def _record(self, u: Array, values: Array) -> None:
+        self._u, order = np.unique(u, return_index=True)
+        self._values = values[order]
+        self._broken = ~(self._values < np.inf)
+        heights = np.fmax(self._values + self._log_weight(self._u), LOG_ZERO)
+        self._heights = np.where(self._broken, LOG_ZERO, heights)
+
+    def _drop_false_end(self, side: int) -> None:
+        """Forget finite values that resume after overflow, as when a pandas sum skips NaN terms."""
+        u, values = self._u[::side], self._values[::side]
+        finite = np.flatnonzero(np.isfinite(values))
+        for start in finite[1:][np.diff(finite) > 1]:
+            if side * u[start] > 100 or not values[start:].any():
+                return self._record(u[:start], values[:start])
 
     def _peaks(self) -> tuple[Rows, Array]:
         """Return the local maxima that might matter, and the larger fall beside each."""
@@ -140,7 +149,8 @@ class Survey:
         return self._end(1)
 
     def _end(self, side: int) -> End:
-        u, heights, broken = (a[self._top :: side] for a in (self._u, self._heights, self._broken))
+        outwards = slice(self._top, None, side)
+        u, heights, broken = self._u[outwards], self._heights[outwards], self._broken[outwards]
         stop = int(broken.argmax()) if broken.any() else u.size
         last = np.flatnonzero(heights[:stop] > LOG_ZERO)[-1]
         distance, fall = abs(u[last] - u[0]), heights[0] - heights[last]

@@ -89,7 +89,8 @@ class WeibullPosterior(LifetimePosterior):
 
         k = np.exp([increasing_root(minus_score, -math.log(mean_gap), 1)])
         log_rate = math.log(self._m) - powers.log_relative(k) - k * powers.log_largest
-        return {"rate": np.exp(log_rate[0]), "shape": k[0]}
+        with np.errstate(over="ignore"):
+            return {"rate": np.exp(log_rate[0]), "shape": k[0]}
 
     def _given(self, v: Array, log_t: Any = 0.0, order: int = 0) -> GammaLaw:
         """Return the law, given the shape, of λ t^k (order 0) or its derivative in t (order 1)."""
