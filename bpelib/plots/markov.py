@@ -58,6 +58,8 @@ def forecast(table: pd.DataFrame, ax: Axes | None) -> Axes:
     lines = ax.plot(table.index, table.to_numpy(), marker="o" if len(table) <= 31 else None)
     if isinstance(table.index, pd.DatetimeIndex):
         ticks = AutoDateLocator(minticks=1, maxticks=8)
+        margin = pd.Timedelta(hours=13)  # left alone, one day would get an axis four years long
+        ax.set_xlim(table.index[0] - margin, table.index[-1] + margin)
         ax.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
     else:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -149,4 +149,8 @@ def _shortened(alpha: Array, layout: Layout) -> Array:
 
 def _log_rising(alpha: Array, which: Codes, counts: NDArray[np.int64]) -> float:
     """Return Σ log Γ(α + n) / Γ(α), where ``which`` picks the α of each count."""
-    return float((gammaln(alpha[which] + counts) - gammaln(alpha)[which]).sum())
+    # The first factor is α. At a high order most counts are 1, and have no other.
+    first = np.bincount(which, minlength=len(alpha)) @ np.log(alpha)
+    more = np.flatnonzero(counts > 1)
+    which, counts = which[more], counts[more]
+    return float(first + (gammaln(alpha[which] + counts) - gammaln(alpha + 1)[which]).sum())

@@ -14,6 +14,7 @@ from bpelib.models.markov.labels import Codes
 _LISTED_CELLS = 10**5  # a larger table lists only the contexts that were seen
 _MAX_CELLS = 5 * 10**6
 _MAX_HISTORIES = 256
+_MAX_HISTORIES_BY_DATE = 81  # a turn of the calendar multiplies many matrices
 
 
 def _listed(chain: Chain, order: int) -> tuple[Keys, pd.MultiIndex]:
@@ -83,10 +84,11 @@ def long_run(
 ) -> pd.DataFrame:
     tails, rows = _tails(level), chain.rows(order)
     layout = rows.layout
-    if layout.histories > _MAX_HISTORIES:
+    limit = _MAX_HISTORIES if chain.grouping is POOLED else _MAX_HISTORIES_BY_DATE
+    if layout.histories > limit:
         raise ValueError(
             f"Order {order} has {layout.histories:,} contexts, and long_run is limited to "
-            f"{_MAX_HISTORIES}. Ask for a lower order, or average a long simulate()."
+            f"{limit}. Ask for a lower order, or average a long simulate()."
         )
     cycle = _cycle(chain)
     parameters = rows.parameters(np.arange(layout.contexts, dtype=layout.dtype))
