@@ -96,13 +96,30 @@ class Posterior(Report):
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
         """Return each parameter's mean, standard deviation, median and equal-tailed interval."""
-        return summarise(self._marginals, level)
+        rows = [law.describe(level) for law in self._marginals.values()]
+        return pd.DataFrame(np.array([[*row.values()] for row in rows]), self.names, list(rows[0]))
 
     @property
     def log_evidence(self) -> float:
         """The logarithm of p(D), with every constant in it. It needs a proper prior."""
-        require_proper(self.prior)
+        if not all(prior.proper for prior in self.prior.values()):
+            raise ValueError(
+                "The evidence needs a proper prior, because an improper one has an arbitrary "
+                "constant. Choose one from what you knew before the data. This one works, and is "
+                f"in your data's units: prior={{{self._proper_example()}}}."
+            )
         return float(self._log_evidence())
+
+    def _proper_example(self) -> str:
+        """Spell out the prior with each improper part replaced: fixed numbers suit few units."""
+        examples = {
+            name: prior if prior.proper else Gamma(1, self._inverse_scale(name))
+            for name, prior in self.prior.items()
+        }
+        return ", ".join(f"{name!r}: bp.{prior!r}" for name, prior in examples.items())
+
+    def _inverse_scale(self, name: str) -> float:
+        return float(f"{1 / np.clip(self[name].ppf(0.75), 1e-300, 1e300):.0e}")
 
     @property
     def mle(self) -> pd.Series:
@@ -135,23 +152,3 @@ class Posterior(Report):
         )
         improper = "" if all(prior.proper for prior in self.prior.values()) else " (improper)"
         return [title, f"Prior: {priors}{improper}"]
-
-
-def summarise(laws: Mapping[Any, Law], level: float = 0.95) -> pd.DataFrame:
-    """Return a table of the laws' means, standard deviations, medians and intervals."""
-    tail = inputs.tail_probability(level)
-    probabilities = np.array([tail, 0.5, 1 - tail])
-    rows = np.array([[law.mean(), law.std(), *law.ppf(probabilities)] for law in laws.values()])
-    columns = ["mean", "sd", *(f"{100 * q:.6g}%" for q in probabilities)]
-    return pd.DataFrame(rows, index=list(laws), columns=columns)
-
-
-def require_proper(priors: Mapping[Any, Gamma | PseudoGamma]) -> None:
-    """Refuse to give evidence under an improper prior, and show a call that works."""
-    for name, prior in priors.items():
-        if not prior.proper:
-            raise ValueError(
-                f"The evidence needs a proper prior, and that of {name}, {prior!r}, is improper: "
-                "its constant is arbitrary. Fit again with one that suits the units of your data, "
-                "as in prior=bp.Gamma(2, 2)."
-            )

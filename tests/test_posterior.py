@@ -72,3 +72,15 @@ def test_plots_and_intervals_cope_with_a_spike_at_zero():
     assert all(np.isfinite(ax.lines[0].get_ydata()).all() for ax in post.plot())
     assert np.isfinite(bp.Gamma(0.001, 0.001).law().plot().lines[0].get_ydata()).all()
     plt.close("all")
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_the_prior_that_the_evidence_error_shows_works_in_any_unit(unit):
+    t = bp.datasets.kevlar().fatigue_life * unit
+    default = bp.fit_weibull(t)
+    with pytest.raises(ValueError, match="needs a proper prior") as error:
+        _ = default.log_evidence
+    shown = eval(str(error.value).split("prior=")[1].rstrip("."), {"bp": bp})
+    refit = bp.fit_weibull(t, prior=shown)
+    assert np.isfinite(refit.log_evidence)
+    assert refit["shape"].median() == pytest.approx(default["shape"].median(), rel=0.1)

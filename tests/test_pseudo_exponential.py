@@ -118,7 +118,7 @@ class TestEachKindOfPosterior:
         (lambda: fit(X, Y, prior=(2, 2)), r"bp.Gamma\(shape, rate\)"),
         (lambda: fit(X, Y, model="I", prior={"theta2": bp.Gamma(1, 1)}), "names 'theta2'"),
         (lambda: fit(X, Y, prior={**FULL_PSEUDO_GAMMA, "theta1": bp.Gamma(1, 1)}), "'theta1'"),
-        (lambda: fit(X, Y).log_evidence, r"prior=bp.Gamma\(2, 2\)"),
+        (lambda: fit(X, Y).log_evidence, "needs a proper prior"),
         (lambda: fit([2, 2], [1, 3]).mle, "x never varies"),
         (lambda: fit([1, 2], [0, 0], prior=bp.Gamma(1, 1)).mle, "grows without limit"),
         (lambda: fit(X, Y, model="II").predictive_y(0), "above 0"),

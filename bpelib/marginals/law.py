@@ -115,6 +115,15 @@ class Law(ABC):
         lower, upper = self.ppf([tail, 1 - tail])
         return float(lower), float(upper)
 
+    def describe(self, level: float = 0.95) -> dict[str, float]:
+        """Return the mean, standard deviation, median and interval: one row of a summary table."""
+        tail = inputs.tail_probability(level)
+        levels = [tail, 0.5, 1 - tail]
+        quantiles = {
+            f"{100 * q:.6g}%": float(x) for q, x in zip(levels, self.ppf(levels), strict=True)
+        }
+        return {"mean": self.mean(), "sd": self.std(), **quantiles}
+
     def has_moment(self, p: float) -> bool:
         """Say whether E[abs(X)^p] is finite."""
         return self.tails.has_moment(p) if self.tails else self.log_moment(p) < math.inf
