@@ -30,7 +30,7 @@ def on_calendar(name: str, series: pd.Series) -> pd.Series:
 
 def dates(name: str, index: pd.Index) -> pd.DatetimeIndex | None:
     """Return the local date of each label, or None if the labels are not dates."""
-    stamps = _stamps(name, index)
+    stamps = time_stamps(name, index)
     if stamps is None:
         return None
     remedy = "Correct that date, or drop its row with series[series.index.notna()]."
@@ -53,7 +53,7 @@ def dates(name: str, index: pd.Index) -> pd.DatetimeIndex | None:
     return days
 
 
-def _stamps(name: str, index: pd.Index) -> pd.DatetimeIndex | None:
+def time_stamps(name: str, index: pd.Index) -> pd.DatetimeIndex | None:
     """Return labels that are times of any type as time stamps, and None for plain numbers."""
     if isinstance(index, pd.MultiIndex):
         raise ValueError(

@@ -24,7 +24,7 @@ def read_clock(index: pd.Index) -> tuple[NDArray[np.int64], pd.Index]:
     if isinstance(index, pd.CategoricalIndex):
         index = pd.Index(index.tolist(), name=index.name)
     if not isinstance(index, pd.PeriodIndex):
-        stamps = daily._stamps("counts", index)
+        stamps = daily.time_stamps("counts", index)
         index = index if stamps is None else stamps
     inputs.reject("counts", index, index.isna(), "a missing label", "Correct or drop that row.")
     remedy = "Select one site, or add up each period with counts.groupby(level=0).sum()."
