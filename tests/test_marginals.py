@@ -124,3 +124,10 @@ def test_the_prior_is_a_law_too():
     assert bp.Gamma(2, 4).law().interval() == pytest.approx(
         stats.gamma(2, scale=0.25).interval(0.95)
     )
+
+
+def test_a_variance_that_comes_from_far_beyond_the_bulk():
+    # A gamma variable times exp(10 Z): its second moment is set where Z is 20 deviations out.
+    normal = Table(lambda z: -z * z / 2, edges_around(0, 1))
+    law = Mixture(normal, lambda z: GammaLaw(4, -10 * z), Tails(4))
+    assert law.var() == pytest.approx(20 * np.exp(200) - 16 * np.exp(100), rel=1e-8)

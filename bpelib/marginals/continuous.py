@@ -105,8 +105,8 @@ class Continuous(Law):
             return self.ppf([outside * expit(logit), 1 - outside * expit(-np.asarray(logit))])
 
         def imbalance(logit: float) -> float:
-            lower, upper = self.pdf(ends(logit))
-            return (lower - upper) / (lower + upper)
+            lower, upper = self.logpdf(ends(logit))
+            return 0.0 if lower == upper else math.tanh(lower - upper)
 
         # The scan chooses between modes; then the ends of the shortest interval have one density.
         scan = np.concatenate([[-np.inf], np.sinh(np.linspace(-3.7, 3.7, 21)), [np.inf]])

@@ -72,7 +72,7 @@ class Mixture(Positive):
         return self._log_mean if p == 1 else self._average_moment(p)
 
     @cached_property
-    def _log_mean(self) -> float:
+    def _log_mean(self) -> Any:
         return self._average_moment(1)
 
     def _average_moment(self, p: float) -> float:
@@ -89,7 +89,10 @@ class Mixture(Positive):
             within = 2 * offset + np.log(kernel.relative_variance())
             return np.logaddexp(within, 2 * log_gap(offset))
 
-        return math.exp(2 * self._log_mean + self.mixing.log_average(log_spread)[0])
+        spread = self.mixing.log_average(log_spread)[0]
+        if spread > -1:  # Nothing cancels now, and the plain moment follows a remote peak better.
+            spread = log_gap(self._average_moment(2) - 2 * self._log_mean)
+        return float(self._value(2 * self._log_mean + spread))
 
 
 class _FiniteMixture:
