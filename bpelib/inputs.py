@@ -18,6 +18,7 @@ Array: TypeAlias = NDArray[np.float64]
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
 
 _NUMBER_TYPES = (Real, Decimal, np.bool_)
+_LARGEST = 1e100  # Products and sums of smaller numbers cannot overflow.
 
 
 def reject(name: str, values: Any, bad: NDArray[np.bool_], problem: str, remedy: str) -> None:
@@ -80,11 +81,13 @@ def column(name: str, values: Any, *, missing: bool = False, negative: bool = Fa
     numbers = floats(name, values)
     if numbers.size == 0:
         raise ValueError(f"{name} is empty. Give at least one observation.")
-    if not np.isfinite(numbers).all():
+    if not np.abs(numbers).max() < _LARGEST:
         if not missing:
             remedy = "Drop incomplete rows first, as with DataFrame.dropna()."
             reject(name, values, np.isnan(numbers), "a missing value", remedy)
         reject(name, values, np.isinf(numbers), "an infinite value", "Correct or remove it.")
+        remedy = "If it is a missing-value code, mark it as missing; if not, use a larger unit."
+        reject(name, values, np.abs(numbers) >= _LARGEST, "a value too large to work with", remedy)
     if not negative:
         remedy = "It must be zero or more; if this is a missing-value code, mark it as missing."
         reject(name, values, numbers < 0, "a negative value", remedy)

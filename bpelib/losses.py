@@ -195,8 +195,17 @@ class Linex(Loss):
     def __call__(self, d: Any, theta: Any) -> Any:
         return _excess(self.c * (d - theta))
 
-    def _is_finite(self, law: Law) -> bool:
-        return law.has_moment(1) and law.log_mgf(-self.c) < math.inf
+    def expected(self, law: Law, d: float) -> float:
+        if not law.has_moment(1) or law.log_mgf(-self.c) == math.inf:
+            return math.inf
+
+        def log_loss(theta: Any) -> Any:
+            """Far out the loss overflows, and the density still outweighs it."""
+            exponent = self.c * (d - theta)
+            return np.where(exponent > 50, exponent, np.log(_excess(exponent)))
+
+        with np.errstate(over="ignore"):
+            return float(np.exp(law.log_expect(log_loss)))
 
     def estimate(self, law: Law) -> float:
         log_mgf = law.log_mgf(-self.c)
@@ -206,7 +215,7 @@ class Linex(Loss):
             return -log_mgf / self.c
         # A logarithm this near zero has lost digits; the distance from the mean keeps them.
         mean = law.mean()
-        return mean - math.log1p(law.expect(lambda theta: self(mean, theta))) / self.c
+        return mean - math.log1p(self.expected(law, mean)) / self.c
 
     def _explain(self, law: Law) -> str:
         if law.tails is None:
