@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,12 @@ from bpelib.priors import Gamma, PseudoGamma
 
 if TYPE_CHECKING:
     from bpelib.sampling import HarmRun
+
+
+@lru_cache
+def _labels(*names: str) -> pd.Index:
+    """Keep each index of text, which takes pandas a fifth of a whole fit's time to build."""
+    return pd.Index(names)
 
 
 def _sum_of_coordinates(z: Array) -> Array:
@@ -97,7 +104,8 @@ class Posterior(Report):
     def summary(self, level: float = 0.95) -> pd.DataFrame:
         """Return each parameter's mean, standard deviation, median and equal-tailed interval."""
         rows = [law.describe(level) for law in self._marginals.values()]
-        return pd.DataFrame(np.array([[*row.values()] for row in rows]), self.names, list(rows[0]))
+        table = np.array([[*row.values()] for row in rows])
+        return pd.DataFrame(table, _labels(*self.names).copy(), _labels(*rows[0]).copy())
 
     @property
     def log_evidence(self) -> float:
@@ -129,7 +137,7 @@ class Posterior(Report):
     def sample(self, size: int, *, rng: Seed = None) -> pd.DataFrame:
         """Return exact, independent draws from the joint posterior, one per row."""
         draws = self._draw(inputs.whole("size", size), np.random.default_rng(rng))
-        return pd.DataFrame({name: draws[name] for name in self.names})
+        return pd.DataFrame({name: draws[name] for name in self.names}, copy=False)
 
     def harm(self, *, rng: Seed = None, **options: Any) -> "HarmRun":
         """Sample this posterior by hit-and-run Metropolis, with the options of `bpelib.harm`."""

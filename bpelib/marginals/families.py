@@ -58,6 +58,9 @@ class GammaLaw(Positive):
         with np.errstate(divide="ignore"):
             return np.log(rng.standard_gamma(self.shape, size)) - self.log_rate
 
+    def _draw(self, size: int, rng: np.random.Generator) -> Array:
+        return rng.standard_gamma(self.shape, size) * self._value(-self.log_rate)
+
     def _log_moment(self, p: float) -> Any:
         return log_gamma_ratio(self.shape, p) - p * self.log_rate
 

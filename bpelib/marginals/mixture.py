@@ -69,13 +69,6 @@ class Mixture(Positive):
         return self.kernel(self.mixing.draw(size, rng)).log_draw(size, rng)
 
     def _log_moment(self, p: float) -> float:
-        return self._log_mean if p == 1 else self._average_moment(p)
-
-    @cached_property
-    def _log_mean(self) -> Any:
-        return self._average_moment(1)
-
-    def _average_moment(self, p: float) -> float:
         return float(self.mixing.log_average(lambda _, z: self.kernel(z)._log_moment(p))[0])
 
     def var(self) -> float:
@@ -91,7 +84,7 @@ class Mixture(Positive):
 
         spread = self.mixing.log_average(log_spread)[0]
         if spread > -1:  # Nothing cancels now, and the plain moment follows a remote peak better.
-            spread = log_gap(self._average_moment(2) - 2 * self._log_mean)
+            spread = log_gap(self._log_moment(2) - 2 * self._log_mean)
         return float(self._value(2 * self._log_mean + spread))
 
 
@@ -123,10 +116,10 @@ class _FiniteMixture:
             converged = np.maximum(np.abs(miss), np.abs(step)) < 1e-5
             if converged.all():
                 break
-        return u, converged & (self._error(terms) + 1e-15 < 1e-10 * density)
+        return u, converged & (self._error(terms) + 4e-14 < 4e-9 * density)
 
     def _error(self, terms: Array) -> Array:
-        """Estimate the rule's error in each sum of terms.
+        """Return a generous bound on the rule's error in each sum of terms.
 
         Where the kernel moves gently across a panel, the coefficients fall geometrically, and the
         rule is exact to twice their degree: its error is about the square of their size.

@@ -55,8 +55,12 @@ class Positive(Continuous):
     def _draw(self, size: int, rng: np.random.Generator) -> Array:
         return self._value(self.log_draw(size, rng))
 
+    @cached_property
+    def _log_mean(self) -> Any:
+        return self.log_moment(1)
+
     def mean(self) -> float:
-        return float(self._value(np.array(self.log_moment(1))))
+        return float(self._value(self._log_mean))
 
     def _log_moment(self, p: float) -> float:
         return float(self.table.log_average(lambda _, u: p * u)[0])
@@ -64,9 +68,9 @@ class Positive(Continuous):
     def var(self) -> float:
         if not self.has_moment(2):
             return math.inf
-        centre = self.log_moment(1)
+        centre = self._log_mean
         log_spread = self.table.log_average(lambda _, u: 2 * log_gap(u - centre))[0]
-        return math.exp(2 * centre + log_spread)
+        return float(self._value(2 * centre + log_spread))
 
     def logpdf(self, x: ArrayLike) -> Any:
         x = inputs.floats("x", x)

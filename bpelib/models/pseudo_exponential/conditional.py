@@ -115,7 +115,8 @@ class FullModel:
     def draw(self, size: int, rng: np.random.Generator) -> dict[str, Array]:
         """Return joint draws of θ2 and θ3."""
         z, total = self.share.draw(size, rng), rng.standard_gamma(self.shape, size)
-        return {
-            "theta2": total * np.exp(self.log_unit2(z)),
-            "theta3": total * np.exp(self.log_unit3(z)),
-        }
+        with np.errstate(over="ignore"):
+            return {
+                "theta2": total / (1 + np.exp(z)) / self.edge2.rate,
+                "theta3": total / (1 + np.exp(-z)) / self.edge3.rate,
+            }
