@@ -136,7 +136,9 @@ def classes(name: str, values: Any, cuts: inputs.Array, *, strict: bool = False)
 def _warn_if_far_below_zero(name: str, numbers: inputs.Array) -> None:
     """A daily mean over hours that hold -99 is no longer -99, but it stands out."""
     lowest, lower, upper, highest = np.quantile(numbers, [0, 0.25, 0.75, 1])
-    if lowest < min(-0.1 * abs(highest), lower - 3 * (upper - lower)):
+    # A concentration keeps clear of zero. A temperature need not, so it gets the wider fence.
+    fence = 1.5 if lower > upper / 3 else 3
+    if lowest < min(-0.1 * abs(highest), lower - fence * (upper - lower)):
         warnings.warn(
             f"{name} goes down to {lowest:g}, far below zero and below the rest. If a "
             "missing-value code such as -99 went into an average, mark it as missing first.",

@@ -105,6 +105,12 @@ def test_a_code_averaged_into_a_day_warns_and_a_cold_day_does_not():
         classes(spoilt, 20)
 
 
+def test_a_few_coded_hours_in_a_daily_mean_warn():
+    means = np.append(np.linspace(10, 40, 59), (7 * -99 + 17 * 25) / 24)
+    with pytest.warns(UserWarning, match="-11.1.*missing-value code"):
+        classes(means, 20)
+
+
 @pytest.mark.parametrize("cuts", [[35, 20], [20, 20], [], [np.nan], "70"])
 def test_bad_thresholds(cuts):
     with pytest.raises(ValueError, match="cuts"):

@@ -111,6 +111,8 @@ def test_far_forecasts_agree_with_powers_of_drawn_matrices():
     post = fit(SHORT, max_order=1)
     draws, found = row_draws(post, 200_000), post.forecast(40, order=1)
     assert found.attrs["exact_steps"] == 11
+    assert "approximate from step 12" in repr(found)
+    assert "approximate" not in repr(post.forecast(11, order=1))
     for step in (12, 20, 40):
         expected = np.linalg.matrix_power(draws, step)[:, SHORT[-1]].mean(axis=0)
         assert_allclose(found.loc[step], expected, atol=0.003)
@@ -160,6 +162,12 @@ def test_long_run_matches_powers_of_drawn_matrices():
 def test_long_run_is_near_the_observed_shares(order):
     found = bp.fit_markov(OZONE, by="season").long_run(order, size=300, rng=1)["mean"]
     assert_allclose(found, OZONE.value_counts(normalize=True, sort=False), atol=0.005)
+
+
+def test_long_run_reaches_a_weekly_chain_that_remembers_a_week():
+    states = bp.classify(bp.datasets.chicago_air().ozone_ppb, 20)
+    found = bp.fit_markov(states, by="weekend").long_run(7, size=50, rng=1)["mean"]
+    assert_allclose(found, states.value_counts(normalize=True, sort=False), atol=0.02)
 
 
 def test_long_run_copes_with_classes_that_are_never_left():

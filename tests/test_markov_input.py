@@ -44,13 +44,46 @@ def test_every_form_gives_the_same_evidence(states):
     assert_allclose(evidence(states), evidence(STATES), rtol=1e-12)
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        list,
+        tuple,
+        *(lambda x, dtype=dtype: x.astype(dtype) for dtype in ("u1", "i2", "u8", "f2", "f4", "O")),
+        *(
+            lambda x, dtype=dtype: pd.Series(x).astype(dtype)
+            for dtype in ("Int64", "Float32", "category", "object")
+        ),
+        np.ma.array,
+    ],
+)
+def test_every_entry_point_takes_every_type_of_number(form):
+    def results(given):
+        readings = np.random.default_rng(0).integers(60, size=255)
+        states, by = np.digitize(readings, [20, 35]), np.arange(255) % 2
+        classes = bp.classify(given(readings), given(np.array([20, 35])))
+        assert classes.cat.codes.tolist() == states.tolist()
+        post = bp.fit_markov(given(states), concentration=given(np.array([1, 2, 3])), by=given(by))
+        ahead = post.forecast(2, history=given(states[:9]), by=given(by[:2]), order=1)
+        along = post.predict(given(states), by=given(by), order=1)
+        return np.concatenate([post.log_evidence_by_order, np.ravel(ahead), np.ravel(along)])
+
+    assert_allclose(results(form), results(np.asarray), rtol=1e-12)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+def test_classes_do_not_depend_on_the_unit(scale):
+    scaled = bp.classify(READINGS * scale, [80 * scale, 105 * scale])
+    assert scaled.cat.codes.tolist() == CODES.tolist()
+
+
 def test_a_text_label_that_first_appears_late():
     text = ["b", "d"] * 600 + ["a", "c", "e", "b"]
     pd.testing.assert_frame_equal(*(bp.fit_markov(x).transitions() for x in (text, np.array(text))))
 
 
 def test_no_transition_joins_two_sequences():
-    post = bp.fit_markov([list("aaa"), list("bbb")], max_order=1)
+    post = bp.fit_markov([list("aaa"), list("bbb")], max_order=1, concentration=1)
     assert post.transitions(1)["count"].tolist() == [2, 0, 0, 2]
     with pytest.raises(ValueError, match="several sequences"):
         post.forecast(1)
@@ -135,7 +168,7 @@ def test_bad_input_names_its_cause(states, options, message):
         (lambda post: post.forecast(1, by="a"), "without by"),
         (lambda post: post.forecast(1, history=["<80"], order=2), "2 observed"),
         (lambda post: post.predict(READINGS), "unknown label"),
-        (lambda post: post.long_run(6), "limited to 256"),
+        (lambda post: post.long_run(6), "limited to 512"),
         (lambda post: post.plot_transitions(6), "too many"),
     ],
 )

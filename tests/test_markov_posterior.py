@@ -154,6 +154,63 @@ def test_the_default_prior_invents_no_rare_events():
     assert textbook > 5 * seen
 
 
+def default_alpha(days, classes):
+    counts = np.array([days.count(i) for i in range(classes)])
+    shares = (counts + 1 / classes) / (counts.sum() + 1)
+    return lambda m: classes * shares + (np.eye(classes)[list(m)].mean(axis=0) if m else shares)
+
+
+@pytest.mark.parametrize(
+    ("classes", "max_order", "size"), [(3, 4, 255), (2, 70, 256), (4, 2, 900), (6, 7, 75_000)]
+)
+def test_the_default_prior_matches_the_urn(classes, max_order, size):
+    days = np.random.default_rng(4).integers(classes, size=size).tolist()
+    days[5] = None
+    post, alpha = bp.fit_markov(days, max_order=max_order), default_alpha(days, classes)
+    for k in [max_order] if size > 1000 else [0, 1, 2, max_order]:
+        expected = urn_log_evidence(days, k, max_order, alpha)
+        assert post.log_evidence_by_order[k] == pytest.approx(expected, rel=1e-11)
+    rows = post.transitions(2)["count"].unstack()
+    rows = rows + np.array([alpha(context) for context in rows.index])
+    assert_allclose(post.transition_matrix(2), rows.div(rows.sum(axis=1), axis=0))
+
+
+def orders_found(chances, by):
+    """Fit 40 simulated records, where a rare day has a base chance and more after each lag."""
+    rng, days = np.random.default_rng(5), np.zeros((3650, 40), dtype=int)
+    for t in range(2, len(days)):
+        days[t] = rng.random(40) < np.dot(chances, [np.ones(40), days[t - 1], days[t - 2]])
+    records = pd.DataFrame(days, pd.date_range("2001", periods=len(days)))
+    return [bp.fit_markov(records[j], by=by).order for j in records]
+
+
+@pytest.mark.parametrize(
+    ("chances", "by", "order"),
+    [
+        ((0.01, 0, 0), None, 0),
+        ((0.001, 0, 0), None, 0),
+        ((0.01, 0, 0), "month", 0),
+        ((0.007, 0.3, 0), None, 1),
+        ((0.03, 0.4, 0), "month", 1),
+        ((0.01, 0.3, 0.25), None, 2),
+    ],
+)
+def test_the_defaults_find_the_order_of_a_rare_class(chances, by, order):
+    assert orders_found(chances, by).count(order) >= 36
+
+
+@pytest.mark.parametrize("by", [None, "month"])
+def test_a_record_of_one_class_shows_no_memory(by):
+    assert bp.fit_markov(OZONE.where(OZONE == "<20", "<20"), by=by).order == 0
+
+
+def test_a_huge_concentration_keeps_its_digits():
+    days = np.random.default_rng(6).integers(3, size=2000).tolist()
+    post = bp.fit_markov(days, max_order=6, concentration=1e8)
+    expected = urn_log_evidence(days, 6, 6, lambda _: [1e8] * 3)
+    assert post.log_evidence_by_order[6] == pytest.approx(expected, rel=1e-11)
+
+
 def test_report_shows_prior_size_and_thinness_and_escapes_labels():
     post = bp.fit_markov(["<b>$1", "$2"] * 6, max_order=3, concentration=0.5)
     for text in (repr(post), post._repr_html_()):

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bpelib.inputs import Array
 from bpelib.models.markov.counts import Layout, Rows
 from bpelib.models.markov.groups import Grouping
 from bpelib.models.markov.labels import Codes
+from bpelib.models.markov.prior import RowPrior
 from bpelib.models.markov.record import Record
 
 
@@ -20,13 +20,13 @@ class Chain:
     data: Record
     grouping: Grouping
     groups: Codes
-    alpha: Array
+    prior: RowPrior
     _counted: dict[int, Rows] = field(default_factory=dict)
 
     def count(self, order: int) -> tuple[Rows, NDArray[np.bool_]]:
         """Return the rows of an order, and which days after the first ``order`` they count."""
         layout = Layout(len(self.data.classes), len(self.grouping.labels), order)
-        return Rows.count(layout, self.data.codes, self.groups, self.alpha)
+        return Rows.count(layout, self.data.codes, self.groups, self.prior)
 
     def rows(self, order: int) -> Rows:
         """Return the rows of an order, from every window of that order."""
@@ -45,9 +45,10 @@ class Chain:
 
 
 def _scores(rows: Rows) -> dict[str, float]:
+    evidence, likelihood = rows.scores()
     return {
-        "log_evidence": rows.log_evidence(),
-        "log_likelihood": rows.log_likelihood(),
+        "log_evidence": evidence,
+        "log_likelihood": likelihood,
         "contexts": float(rows.layout.contexts),
         "seen": len(rows.contexts.keys),
     }

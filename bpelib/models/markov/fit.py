@@ -42,7 +42,8 @@ def fit_markov(
         The Dirichlet parameters: one number (1 is the textbook prior), one per class, or a
         table with a row per context of some order, oldest day first. Higher orders use the
         table's row for their latest days, and lower orders average its rows. By default they
-        are proportional to the overall class shares, and sum to the number of classes.
+        are the overall class shares times the number of classes, which invents no rare events,
+        plus 1 shared among the classes of the context's own days.
     order_rate : float
         The mean of the Poisson prior on the order, before it is cut off at ``max_order``.
     by : {"season", "month", "weekend"}, labels, or a function of dates, optional
@@ -58,8 +59,8 @@ def fit_markov(
     data = record.read("states", states)
     max_order = _max_order(max_order, data)
     rate = inputs.number("order_rate", order_rate, above=0)
-    alpha, description = prior.dirichlet(concentration, data)
-    chain = Chain(data, *groups.read(by, data), alpha)
+    rows, description = prior.dirichlet(concentration, data)
+    chain = Chain(data, *groups.read(by, data), rows)
     return MarkovPosterior(chain, max_order, rate, description)
 
 

@@ -101,6 +101,8 @@ def forecast(ahead: Outlook, weights: Weights) -> pd.DataFrame:
         exact_steps = min(exact_steps, max(0, exact_days - (len(known) - steps)))
     table = pd.DataFrame(total, index=ahead.future, columns=ahead.chain.data.classes)
     table.attrs["exact_steps"] = exact_steps
+    if exact_steps < steps:  # attrs are not displayed, but this name is
+        return table.rename_axis(columns=f"approximate from step {exact_steps + 1}")
     return table
 
 

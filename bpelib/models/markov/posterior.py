@@ -30,8 +30,12 @@ class MarkovPosterior(Report):
     ----------
     order : int
         The most probable order.
-    order_posterior, log_evidence_by_order, log_likelihood_by_order : Series
-        By order, all from the same days. The log-likelihoods are maximised.
+    order_posterior : Series
+        The probability of each order.
+    log_evidence_by_order : Series
+        The log evidence of each order, all from the same days.
+    log_likelihood_by_order : Series
+        The maximised log-likelihood of each order, from those days too.
     log_evidence : float
         The log of the evidence averaged over the prior on the order.
     n : int
@@ -150,8 +154,9 @@ class MarkovPosterior(Report):
         """Return the probability of each class on each of the days after the history.
 
         The uncertainty of the rows is integrated out. That is exact for the first
-        ``attrs["exact_steps"]`` days (17 with two classes, 11 with three), and within about
-        0.003 after that. Missing last days are stepped through, with a warning.
+        ``attrs["exact_steps"]`` days (17 with two classes, 11 with three), and within 0.01 after
+        that, in which case the table's corner says "approximate from step ...". Missing last days
+        are stepped through, with a warning.
 
         Parameters
         ----------
@@ -159,6 +164,10 @@ class MarkovPosterior(Report):
             The number of days ahead. They are labelled by date if the history has dates.
         history : sequence of labels, optional
             The days to continue from, latest last; by default the fitted ones. It causes no refit.
+        order : int, optional
+            The order to use; by default the most probable.
+        average : bool
+            Weight the forecasts of all orders by their posterior instead.
         by : label or labels, optional
             The groups of the days ahead, if the fit used labels that do not reach that far.
 
@@ -229,7 +238,8 @@ class MarkovPosterior(Report):
     ) -> pd.DataFrame:
         """Return the long-run share of each class, from ``size`` draws of the rows.
 
-        With seasons, months or weekends, it is the share over the whole year or week.
+        With seasons, months or weekends, it is the share over the whole year or week. The
+        order may have 512 contexts, or 256 with weekends, or 81 with seasons or months.
 
         Examples
         --------

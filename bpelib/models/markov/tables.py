@@ -1,5 +1,7 @@
 """What the rows say: transition probabilities, and the long-run share of each class."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
@@ -13,8 +15,7 @@ from bpelib.models.markov.labels import Codes
 
 _LISTED_CELLS = 10**5  # a larger table lists only the contexts that were seen
 _MAX_CELLS = 5 * 10**6
-_MAX_HISTORIES = 256
-_MAX_HISTORIES_BY_DATE = 81  # a turn of the calendar multiplies many matrices
+_MAX_HISTORIES = {1: 512, 7: 256, 365: 81}  # by the days in a cycle, since each adds to the work
 
 
 def _listed(chain: Chain, order: int) -> tuple[Keys, pd.MultiIndex]:
@@ -83,14 +84,13 @@ def long_run(
     chain: Chain, order: int, level: float, size: int, rng: np.random.Generator
 ) -> pd.DataFrame:
     tails, rows = _tails(level), chain.rows(order)
-    layout = rows.layout
-    limit = _MAX_HISTORIES if chain.grouping is POOLED else _MAX_HISTORIES_BY_DATE
+    layout, cycle = rows.layout, _cycle(chain)
+    limit = _MAX_HISTORIES[len(cycle)]
     if layout.histories > limit:
         raise ValueError(
             f"Order {order} has {layout.histories:,} contexts, and long_run is limited to "
             f"{limit}. Ask for a lower order, or average a long simulate()."
         )
-    cycle = _cycle(chain)
     parameters = rows.parameters(np.arange(layout.contexts, dtype=layout.dtype))
     batches = np.array_split(np.arange(size), 1 + size * layout.histories**2 // 2**20)
     shares = np.concatenate(
@@ -123,12 +123,10 @@ def _shares(layout: Layout, draws: Array, cycle: Codes) -> Array:
     draws = draws.reshape(len(draws), layout.groups, size, layout.classes)
     history = np.arange(size)
     spells = np.split(cycle, np.flatnonzero(np.diff(cycle)) + 1)
-    moves, turn = {}, np.eye(size)
-    for spell in spells:
-        move = moves[spell[0]] = np.zeros((len(draws), size, size))
-        for i in range(layout.classes):
-            move[:, history, layout.advance(history, np.array(i))] += draws[:, spell[0], :, i]
-        turn = turn @ np.linalg.matrix_power(move, len(spell))
+    moves = np.zeros((layout.groups, len(draws), size, size))
+    for i in range(layout.classes):
+        moves[..., history, layout.advance(history, np.array(i))] += draws[..., i].swapaxes(0, 1)
+    turn = reduce(np.matmul, (np.linalg.matrix_power(moves[s[0]], len(s)) for s in spells))
     # A vanishing chance of a restart keeps this solvable when some contexts are never left.
     balance = np.eye(size) - (1 - 1e-12) * turn
     state = np.linalg.solve(balance.mT, np.ones((size, 1))).mT
