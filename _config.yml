@@ -31,6 +31,7 @@ sphinx:
     theme_mends: book/_ext
   config:
     language: en
+    default_role: code
     myst_heading_anchors: 3
     nb_merge_streams: true
     nb_code_prompt_show: Show the code
