@@ -115,20 +115,39 @@ def seasonal_chains(exceeded, size, rng):
     return pd.DataFrame(days, exceeded.index)
 
 
-@pytest.mark.parametrize(
-    ("load", "column", "threshold"),
-    [(bp.datasets.chicago_air, "ozone_ppb", 35), (bp.datasets.london_air, "pm10_mean_ug_m3", 50)],
-)
-def test_few_false_alarms_and_some_power(load, column, threshold):
-    def alarms(days):
-        tables = (bp.count_exceedances(days[one], 0.5) for one in days)
-        return np.mean([bp.fit_change_points(table).change_probability > 0.5 for table in tables])
+def steady_days(load, column, threshold, size, rng):
+    readings = load()[column]
+    return seasonal_chains((readings >= threshold).astype(float).mask(readings.isna()), size, rng)
 
-    readings, rng = load()[column], np.random.default_rng(0)
-    days = seasonal_chains((readings >= threshold).astype(float).mask(readings.isna()), 200, rng)
+
+def alarms(days, count=lambda days: bp.count_exceedances(days, 0.5)):
+    return np.mean([bp.fit_change_points(count(days[i])).change_probability > 0.5 for i in days])
+
+
+@pytest.mark.parametrize(
+    ("load", "column", "threshold", "power"),
+    [
+        (bp.datasets.chicago_air, "ozone_ppb", 35, 0.55),
+        (bp.datasets.london_air, "pm10_mean_ug_m3", 50, 0.3),  # Half as long a record.
+    ],
+)
+def test_few_false_alarms_and_some_power(load, column, threshold, power):
+    rng = np.random.default_rng(0)
+    days = steady_days(load, column, threshold, 200, rng)
     assert alarms(days) <= 0.05
     later = np.arange(len(days))[:, None] > len(days) / 2
-    assert alarms(days.mask(later & (rng.random(days.shape) < 0.4), 0).iloc[:, :50]) > 0.4
+    assert alarms(days.mask(later & (rng.random(days.shape) < 0.4), 0).iloc[:, :50]) > power
+
+
+def test_few_false_alarms_from_rare_events_in_a_short_record():
+    days = steady_days(bp.datasets.chicago_air, "ozone_ppb", 45, 200, np.random.default_rng(0))
+    assert alarms(days[:"1994"]) <= 0.05
+    assert bp.fit_change_points([1] * 12 + [0] * 12).change_probability > 0.8
+
+
+def test_seasons_in_bare_monthly_counts_are_not_changes():
+    days = steady_days(bp.datasets.chicago_air, "ozone_ppb", 25, 50, np.random.default_rng(0))
+    assert alarms(days[:"1992"], lambda days: days.resample("MS").sum().to_numpy()) <= 0.05
 
 
 def test_plot_shows_the_curve_and_the_locations():

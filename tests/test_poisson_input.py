@@ -117,3 +117,63 @@ def test_dispersion_sees_good_and_bad_years_in_monthly_counts():
     counts = pd.Series(np.repeat([10, 20, 10], 12), pd.period_range("2001-01", "2003-12", freq="M"))
     assert bp.fit_poisson(counts.to_numpy()).dispersion == 1
     assert bp.fit_poisson(counts).dispersion == pytest.approx(120**2 / 360 * (1 + 2 / 2))
+
+
+def test_one_jump_hardly_counts_as_dispersion():
+    assert bp.fit_poisson(np.repeat([50, 5], 50)).dispersion == 1
+
+
+FORMS = {
+    "tuple": tuple,
+    **{dtype: lambda x, dtype=dtype: np.array(x, dtype) for dtype in ("u1", "i2", "f2", "f4")},
+    **{
+        f"Series of {dtype}": lambda x, dtype=dtype: pd.Series(x, dtype=dtype)
+        for dtype in ("Int64", "Float32", "category", "object")
+    },
+    "masked": np.ma.masked_array,
+}
+FITS = [bp.fit_poisson, bp.fit_change_points]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("fit", FITS)
+def test_every_form_of_the_same_numbers_gives_the_same_fit(fit, form):
+    counts, exposure = [200, 250, 0, 90], [200, 100, 1, 250]
+    post = fit(FORMS[form](counts), exposure=FORMS[form](exposure))
+    assert repr(post) == repr(fit(counts, exposure=exposure))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_the_same_readings_gives_the_same_counts(form):
+    readings = pd.Series(FORMS[form](SUMMERS.astype(int).tolist())).set_axis(DAYS)
+    assert bp.count_exceedances(readings, 50).equals(bp.count_exceedances(SUMMERS, 50))
+
+
+@pytest.mark.parametrize("bad", [np.inf, -1, "1,5", "$139,100"])
+@pytest.mark.parametrize("fit", FITS)
+def test_a_bad_value_is_named_with_its_place(fit, bad):
+    with pytest.raises(ValueError, match=r"counts has .* at position 1"):
+        fit([1, bad])
+    with pytest.raises(ValueError, match=r"exposure has .* at position 1"):
+        fit([1, 2], exposure=[1, bad])
+
+
+@pytest.mark.parametrize(
+    ("readings", "message"),
+    [
+        (pd.concat([SUMMERS, SUMMERS]), "repeated"),
+        (SUMMERS.set_axis(DAYS.astype(str)), "text"),
+        (SUMMERS.set_axis(pd.date_range("2001", periods=DAYS.size, freq="h")), "resample"),
+        (SUMMERS.mask(DAYS.day == 9, -99), "missing-value code"),
+    ],
+)
+def test_bad_readings_are_refused(readings, message):
+    with pytest.raises(ValueError, match=message):
+        bp.count_exceedances(readings, 50)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_change_points_do_not_depend_on_the_unit_of_exposure(unit):
+    plain, scaled = (bp.fit_change_points(COUNTS, exposure=e) for e in (1, unit))
+    np.testing.assert_allclose(scaled.changes_posterior, plain.changes_posterior)
+    np.testing.assert_allclose(scaled.rate_curve() * unit, plain.rate_curve(), rtol=1e-6)

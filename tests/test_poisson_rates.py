@@ -218,6 +218,17 @@ def test_a_forecast_needs_its_exposure_when_the_record_is_not_in_shares():
     assert post.predictive(2, exposure=365).mean() == pytest.approx(70)
 
 
+def test_recent_takes_the_level_from_the_end_and_the_spread_from_the_whole():
+    post = bp.fit_poisson([90, 20, 70, 10, 14, None])
+    law = post.recent(3).predictive()
+    assert (law.mean(), law.var()) == pytest.approx((12, 12 * 1.5 * post.dispersion))
+    assert repr(post.recent(99)) == repr(post)
+    assert bp.fit_poisson([9, 0], dispersion=1).recent(1)["rate"].mean() == pytest.approx(0.5)
+    for periods, message in [(0, "at least 1"), (1, "no exposure")]:
+        with pytest.raises(ValueError, match=message):
+            post.recent(periods)
+
+
 def test_plots_show_the_curve_and_keep_labels_as_text():
     counts = pd.Series(COUNTS, pd.period_range("2001-01", periods=10, freq="M", name="$x^$"))
     post = bp.fit_poisson(counts, model="weibull")

@@ -67,14 +67,20 @@ def regime_band(segments: Segments, log_weights: Array, openings: Array, tail: f
         ends = np.logaddexp.accumulate((after[:, None] + likelihood[:, 1:])[..., ::-1], axis=-1)
         return segments.prior.log_weight(u) + log_sum(np.moveaxis(starts + ends[..., ::-1], 0, -1))
 
+    found: dict[float, Array] = {}  # The quantiles need these again, and they are the whole cost.
+
+    def log_total_density(u: Array) -> Array:
+        every = log_densities(u)
+        found.update(zip(u.ravel(), every, strict=True))
+        return log_sum(every)
+
     # Panels that resolve the sum of the periods' densities resolve each of them.
-    width = segments.most * segments.n
     table = Table(
-        lambda u: in_blocks(lambda column: log_sum(log_densities(column)), u, width),
+        lambda u: in_blocks(log_total_density, u, segments.most * segments.n),
         _regime_edges(segments, after, openings),
     )
     nodes = panels.nodes_between(table.edges[:-1], table.edges[1:])
-    density = np.exp(np.moveaxis(in_blocks(log_densities, nodes, width), -1, 0))
+    density = np.moveaxis(np.exp([[found[u] for u in panel] for panel in nodes]), -1, 0)
     density *= np.diff(table.edges)[:, None]
     if np.abs((density @ panels.WEIGHTS).sum(axis=1) - 1).max() > 1e-3:
         raise panels.IntegrationError("The counts are too large to give the rate curve accurately.")

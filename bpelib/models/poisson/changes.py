@@ -2,6 +2,10 @@
 
 The number of changes k has the prior P(k) ∝ 2^-k. Given k, all C(n - 1, k) placements are equally
 likely, and the regimes' rates are independent gammas. `segments` sums over the placements.
+
+An extra regime costs a factor of about 1/(m √N) in evidence, where N is the number of events and m
+is the prior's mean over the overall rate. With few events and m = 1 it costs almost nothing, so
+luck alone tips the even prior odds. The default prior therefore widens as the events get fewer.
 """
 
 import math
@@ -11,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import betaln, log_expit
+from scipy.special import betaln
 
 from bpelib import inputs
 from bpelib.display import Report
@@ -28,6 +32,8 @@ from bpelib.priors import Gamma, Prior, gamma_priors
 _MOST_WORK = 6 * 20_000**2  # Regimes times periods squared.
 _MOST_PAIRS = 1_000_000
 _NOTABLE_AT_CAP = 0.05
+# Chosen by simulation, to keep false alarms on steady air under 5%.
+_ENOUGH_EVENTS, _WIDEST = 400, 10
 
 
 class ChangePointPosterior(Report):
@@ -35,8 +41,10 @@ class ChangePointPosterior(Report):
 
     Attributes
     ----------
-    changes_posterior, log_evidence_by_changes : Series
-        By the number of changes.
+    changes_posterior : Series
+        The probability of each number of changes.
+    log_evidence_by_changes : Series
+        The log evidence of each number of changes.
     change_probability : float
         The probability of at least one change.
     log_evidence : float
@@ -194,7 +202,8 @@ def _ratio_law(segments: Segments, start: Any, cut: Any, end: Any, log_weights: 
 
     def log_density(u: Array) -> Array:
         odds = u + shift
-        return log_sum(constant + (a1 + a2) * log_expit(odds) - a1 * odds)
+        log_one_plus = np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds)))  # Faster than SciPy.
+        return log_sum(constant + a2 * odds - (a1 + a2) * log_one_plus)
 
     edges = edges_at_modes(np.log(a2 / a1) - shift, np.sqrt(1 / a1 + 1 / a2))
     return Tabulated(Table(lambda u: in_blocks(log_density, u, shift.size), edges), tails)
@@ -219,15 +228,16 @@ def fit_change_points(
         The most changes considered, or one fewer than the periods if that is less. With 5, the
         limit is 20,000 periods.
     prior
-        A proper `Gamma` for each regime's rate. The default is exponential, with the record's
-        overall rate as its mean, so it does not depend on the unit of exposure.
+        A proper `Gamma` for each regime's rate. The default is exponential, and does not depend
+        on the unit of exposure. Its mean is the record's overall rate, times 400/N (at most
+        10) if there are N < 400 events, which keeps a few lucky ones from passing for a change.
 
     Examples
     --------
     >>> counts = pd.Series([9, 12, 10, 11, 3, 2, 4, 3], index=range(2001, 2009))
     >>> post = bp.fit_change_points(counts)
     >>> print(f"{post.change_probability:.3f} {post.locations().idxmax()}")
-    0.985 2005
+    0.942 2005
     >>> print(f"{post.ratio().median():.2f}")
     0.30
     """
@@ -238,8 +248,9 @@ def fit_change_points(
             f"counts spans {record.n:,} periods, and with up to {max_changes} changes the limit is "
             f"{limit:,}. Add the counts and exposure up over coarser periods, such as months."
         )
-    overall = max(np.nansum(record.counts), 0.5) / record.exposure.sum()
-    rate = gamma_priors(prior, {"rate": Gamma(1, 1 / overall)})["rate"]
+    events = max(np.nansum(record.counts), 0.5)
+    mean = np.clip(_ENOUGH_EVENTS / events, 1, _WIDEST) * events / record.exposure.sum()
+    rate = gamma_priors(prior, {"rate": Gamma(1, 1 / mean)})["rate"]
     if not rate.proper:
         raise ValueError(
             f"Changes are weighed by their evidence, which needs a proper prior, and {rate!r} "

@@ -20,7 +20,8 @@ from bpelib.inputs import Array
 from bpelib.marginals import GammaLaw, Mixture, Positive, Tabulated, Tails
 from bpelib.models.poisson.blocks import in_blocks, log_sum
 from bpelib.models.poisson.record import Record
-from bpelib.numerics.panels import Rows
+from bpelib.numerics.panels import Rows, nodes_between
+from bpelib.numerics.piecewise import Piecewise
 from bpelib.numerics.table import Table, edges_at_peak
 from bpelib.priors import Gamma
 
@@ -77,10 +78,17 @@ class Drift:
 
         return in_blocks(total, z, self._log_exposure.size)
 
-    def log_b(self, z: Array) -> Array:
-        """Return log b(κ)."""
+    def _log_b(self, z: Array) -> Array:
         total, beta = self._log_total_exposure(z), self._priors[0].rate
         return np.logaddexp(total, math.log(beta)) if beta else total
+
+    @cached_property
+    def log_b(self) -> Piecewise:
+        """The function log b(κ), tabulated so that later calls need no sum over the record."""
+        edges = self.table.edges
+        return Piecewise(
+            self._log_b, edges, self._log_b(nodes_between(edges[:-1], edges[1:])), 1e-12
+        )
 
     def _log_timing(self, z: Array) -> Array:
         """Return Σ y_t log w_t."""
@@ -93,14 +101,13 @@ class Drift:
     def log_shape_density(self, z: Array) -> Array:
         """Return the unnormalised log density of z."""
         with np.errstate(all="ignore"):
-            return self._priors[1].log_weight(z) + self._log_timing(z) - self.a * self.log_b(z)
+            return self._priors[1].log_weight(z) + self._log_timing(z) - self.a * self._log_b(z)
 
     def log_joint_density(self, point: Array) -> Array:
-        """Return the unnormalised log density of each row (log θ, log κ)."""
+        """Return the log density of each row (log θ, log κ)."""
         u, z = point.T
         with np.errstate(all="ignore"):
-            rate = self.a * u - np.exp(u + self.log_b(z))
-            return np.fmax(self._priors[1].log_weight(z) + self._log_timing(z) + rate, -np.inf)
+            return np.fmax(self.table.log_density(z) + self.rate_given(z).log_density(u), -np.inf)
 
     def rate_given(self, z: Array) -> GammaLaw:
         """Return the law of θ given z."""

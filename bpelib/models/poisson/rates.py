@@ -37,6 +37,7 @@ class PoissonPosterior(Posterior):
 
     def __init__(self, record: Record, model: str, prior: Prior) -> None:
         self._record, self.model, self.dispersion = record, model, record.dispersion
+        self._chosen_prior = prior
         y, e = record.scaled()
         # With no event, 1/θ would leave the posterior improper.
         defaults = {"rate": Gamma(0 if y.any() else 0.5, 0)}
@@ -66,11 +67,23 @@ class PoissonPosterior(Posterior):
 
         return plot_rate(self.rate_curve(level), self._record.rates(), ax=ax, **style)
 
+    def recent(self, periods: int) -> "PoissonPosterior":
+        """Return the same fit to the last few periods, with the dispersion of the whole record.
+
+        If the level wanders, as air quality's does, forecast from the last two or three years.
+
+        Examples
+        --------
+        >>> years = bp.count_exceedances(bp.datasets.chicago_air().ozone_ppb, 35, period="year")
+        >>> bp.fit_poisson(years).recent(2).predictive().interval(0.9)
+        (12.0, 44.0)
+        """
+        return PoissonPosterior(self._record.last(periods), self.model, self._chosen_prior)
+
     def predictive(self, periods: int = 1, *, exposure: ArrayLike | None = None) -> Count:
         """Return the law of the total count in the periods that follow the record.
 
-        A constant rate weighs all of the record alike. If the level wanders, as air quality's
-        does, fit only the last few years, with the ``dispersion`` of a fit to them all.
+        A constant rate weighs all of the record alike. If the level wanders, call `recent` first.
 
         Parameters
         ----------
@@ -167,8 +180,9 @@ def fit_poisson(
         record began to the power ``shape``; or ``"log-linear"``, where the rate changes by the
         factor ``shape`` over the record. In all three, ``rate`` is the average per period.
     dispersion
-        The counts' variance over their mean. By default it is estimated from neighbouring periods
-        and, if they are dated, neighbouring months and years. 1 is the pure Poisson model.
+        The counts' variance over their mean. By default it is estimated from nearby periods and,
+        if they are dated, nearby months and years. 1 is the pure Poisson model. Seasons count as
+        spread unless the exposure allows for them, as that of `count_exceedances` does.
     prior
         One `Gamma` for every parameter, or a dict by name. The rate's default is 1/θ, or θ^(-1/2)
         if there is no event. The shape's is Gamma(3, 3), or Gamma(0.25, 0.04) if log-linear.

@@ -1,14 +1,10 @@
 """Counts and exposure on an unbroken clock, with their dispersion.
 
-Given the total N of two neighbouring Poisson counts with one rate, the first is binomial, with its
-share p of their exposure. So the dispersion φ is estimated by Σ (y - N p)² / Σ N p (1 - p) over
-neighbours, which a slow trend or a rare jump hardly separates. From m pairs that estimate is
-rough, and a variance known only roughly acts like a larger one, so it is multiplied by 1 + 2/m.
-
-Dividing counts and exposure by φ keeps every estimated rate and multiplies its variance by φ.
+Dividing counts and exposure by the dispersion φ keeps every estimated rate and multiplies its
+variance by φ.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +14,7 @@ from scipy.special import gammaln
 from bpelib import daily, inputs
 from bpelib.inputs import Array
 from bpelib.models.poisson.clock import read_clock
+from bpelib.models.poisson.dispersion import estimate_dispersion
 
 
 @dataclass(frozen=True)
@@ -42,13 +39,22 @@ class Record:
         all_y, all_e = np.full(labels.size, np.nan), np.zeros(labels.size)
         all_y[ticks], all_e[ticks] = y, e
         if dispersion is None:
-            return cls(labels, all_y, all_e, _estimate_dispersion(labels, all_y, all_e), True)
+            return cls(labels, all_y, all_e, estimate_dispersion(labels, all_y, all_e), True)
         return cls(labels, all_y, all_e, inputs.number("dispersion", dispersion, at_least=1), False)
 
     @property
     def n(self) -> int:
         """The number of periods, observed or not."""
         return self.labels.size
+
+    def last(self, periods: int) -> "Record":
+        """Return the end of the record, with the dispersion of the whole."""
+        end = slice(-inputs.whole("periods", periods, at_least=1), None)
+        if not self.exposure[end].any():
+            raise ValueError(f"The last {periods} periods have no exposure. Go further back.")
+        return replace(
+            self, labels=self.labels[end], counts=self.counts[end], exposure=self.exposure[end]
+        )
 
     def scaled(self) -> tuple[Array, Array]:
         """Return counts and exposure divided by the dispersion, with 0 where unobserved."""
@@ -118,26 +124,3 @@ def _reject_dropped_zeros(y: Array, absent: int) -> None:
             "periods with no event. Add them with counts.reindex(all_labels, fill_value=0), or "
             "without fill_value if they were not observed."
         )
-
-
-def _estimate_dispersion(labels: pd.Index, counts: Array, exposure: Array) -> float:
-    """Return the largest of 1 and the dispersions between periods, months and years."""
-    y, e = np.nan_to_num(counts), exposure / exposure.max()
-    found = [1.0, _between_neighbours(y, e)]
-    if isinstance(labels, pd.PeriodIndex | pd.DatetimeIndex):
-        for unit in (12 * labels.year + labels.month, labels.year):
-            group = np.asarray(unit - unit.min())
-            found.append(_between_neighbours(np.bincount(group, y), np.bincount(group, e)))
-    return max(found)
-
-
-def _between_neighbours(y: np.ndarray, e: np.ndarray) -> float:
-    """Compare how neighbours share their events with how Poisson counts would."""
-    y, e = y[e > 0], e[e > 0]
-    total, share = y[:-1] + y[1:], e[:-1] / (e[:-1] + e[1:])
-    expected = total @ (share * (1 - share))
-    if expected == 0:
-        return 1.0
-    return float(
-        ((y[:-1] - share * total) ** 2).sum() / expected * (1 + 2 / np.count_nonzero(total))
-    )
