@@ -1,6 +1,7 @@
 """HARM on targets whose laws are known, and what it says when it fails."""
 
 import io
+import math
 import subprocess
 import sys
 import warnings
@@ -195,6 +196,14 @@ def test_the_monte_carlo_error_does_not_depend_on_the_unit(run):
     assert np.allclose(tiny.summary().ess, run.summary().ess)
 
 
+@pytest.mark.parametrize(("sigma", "trusted"), [(0.8, True), (3, False)])
+def test_a_mean_that_rests_on_a_few_draws_has_no_monte_carlo_error(run, sigma, trusted):
+    skewed = bp.sampling.HarmRun(np.exp(run.draws * [0.1, sigma]), run.names, 0.3, 1)
+    assert skewed.converged
+    assert skewed.summary().mcse.notna().tolist() == [True, trusted]
+    assert ("sd of b rest on a few extreme draws" in skewed.verdict()) != trusted
+
+
 def test_the_draws_go_to_pandas_and_arviz(run):
     assert run.to_frame().loc[(5, 7), "b"] == run.draws[5, 7, 1]
     assert run["b"].mean() == pytest.approx(run.summary().loc["b", "mean"])
@@ -228,10 +237,15 @@ def test_plots_show_the_stray_chain_and_keep_names_as_text(run):
     [
         (lambda x: -np.inf, [1.5], {}, "-inf at the start, theta1 = 1.5"),
         (lambda x: np.log(x) - x, {"rate": 1}, {}, "nan at rate = -"),
+        (lambda x: math.log(x[0]) - x[0], [1], {}, "give bounds="),
         (lambda x: np.inf, [2.0], {}, "inf at theta1 = 2"),
         (lambda x: None, [2.0], {}, "nan at theta1 = 2"),
         (lambda x: -(x**2), [1, 2], {}, "returned 2 values for 1 point"),
         (lambda x: -np.sum(x**2), [1, 2], {"vectorized": True}, r"points\[:, j\]"),
+        (lambda x: -(x[:, 0] ** 2), [1], {}, "Pass vectorized=True"),
+        (lambda x: -(x**2).sum(axis=1), [1, 2], {}, "Pass vectorized=True"),
+        (lambda x: -(x[0] ** 2) - x[1] ** 2, [1, 2], {"vectorized": True}, "Pass vectorized=False"),
+        (lambda x: x @ np.ones(3), [1, 2], {}, "matmul"),
         (lambda x: 0.0, [1.0], {}, "no finite integral"),
         (lambda x: -((x[0] + x[1]) ** 2), [1, 1], {}, "no finite integral"),
         (lambda x: -np.log(x), [1.0], {"bounds": (0, None)}, "floating point"),

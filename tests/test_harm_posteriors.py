@@ -102,7 +102,9 @@ def test_a_vague_prior_gives_a_right_answer_or_a_warning():
         with warnings.catch_warnings(record=True, action="always") as caught:
             run = post.harm(thin=7, rng=seed)  # one attempt is enough for the test
         assert len(caught) == (not run.converged)
-        assert not run.converged or np.abs(z_scores(post, run)).max() < 4
+        if run.converged:
+            for name, score in zip(run.names, z_scores(post, run), strict=True):
+                assert abs(score) < 4 or f"{name} rest on a few extreme draws" in run.verdict()
         failures += not run.converged
     assert failures >= 3
 

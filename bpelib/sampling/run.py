@@ -4,6 +4,9 @@ The diagnostics are those of ``arviz-stats``: the rank-normalised split R-hat, t
 sample size (ESS), and the Monte Carlo standard error (MCSE) of the mean. A run has converged if
 every parameter has an R-hat below 1.01 and an ESS of at least 400, and no part of the target
 is known to have been missed.
+
+The MCSE rests on the draws' variance. Where a handful of extreme draws supply most of that, rarer
+and larger ones have probably not been seen, and the MCSE would be too small. It is then NaN.
 """
 
 from dataclasses import dataclass
@@ -20,6 +23,7 @@ from bpelib.marginals import Draws
 
 _MAX_R_HAT = 1.01
 _MIN_ESS = 400
+_MIN_BEHIND_VARIANCE = 20  # the effective number of draws that a variance must rest on
 
 
 class ConvergenceWarning(UserWarning):
@@ -73,7 +77,10 @@ class HarmRun(Report):
         return Draws(self.draws[..., self.names.index(name)].ravel())
 
     def summary(self) -> pd.DataFrame:
-        """Return each parameter's mean, spread and quantiles, with MCSE, ESS and R-hat."""
+        """Return each parameter's mean, spread and quantiles, with MCSE, ESS and R-hat.
+
+        The MCSE is NaN where the mean rests on a few extreme draws. The quantiles still hold.
+        """
         return self._table.copy()
 
     @cached_property
@@ -82,7 +89,7 @@ class HarmRun(Report):
         return not self._incomplete() and (_clearly_mixed(self.draws) or self._doubtful().empty)
 
     def verdict(self) -> str:
-        """Return one sentence on convergence, naming the worst parameter if there is a doubt."""
+        """Say whether the run has converged, naming the worst parameter if there is a doubt."""
         doubtful = self._doubtful().sort_values("r_hat")
         if len(doubtful):
             worst = doubtful.iloc[-1]
@@ -93,7 +100,10 @@ class HarmRun(Report):
         elif self._incomplete():
             reason = f"roughly {self.unvisited:.1%} of the target lies where no chain has reached"
         else:
-            return f"Converged: every R-hat is below {_MAX_R_HAT} and every ESS {_MIN_ESS} or more."
+            passed = f"every R-hat is below {_MAX_R_HAT} and every ESS {_MIN_ESS} or more."
+            skewed = ", ".join(self._table.index[self._table.mcse.isna()])
+            caveat = f" But the mean and sd of {skewed} rest on a few extreme draws: use quantiles."
+            return f"Converged: {passed}{caveat if skewed else ''}"
         return f"NOT CONVERGED, so do not use these draws: {reason}."
 
     def to_frame(self) -> pd.DataFrame:
@@ -170,6 +180,7 @@ def _clearly_mixed(draws: Array) -> bool:
     return True
 
 
+@np.errstate(all="ignore")
 def _describe(draws: Array) -> list[float]:
     """Return one row of the summary, from draws of shape (chain, draw)."""
     from arviz_stats.base import array_stats  # half a second, so only when it is needed
@@ -177,12 +188,15 @@ def _describe(draws: Array) -> list[float]:
     if np.ptp(draws) == 0:  # never moved, which ArviZ would count as perfect mixing
         value = draws.flat[0]
         return [value, 0.0, value, value, value, np.inf, 0.0, np.inf]
-    unit = np.abs(draws).max()  # ArviZ takes any range under 1e-15 for a constant
-    scaled = draws / unit
+    finite = np.nan_to_num(draws)  # a draw that overflowed still has a rank
+    unit = np.abs(finite).max()  # ArviZ takes any range under 1e-15 for a constant
+    scaled = finite / unit
     # R-hat needs two chains, so the halves of a single one are compared.
     several = scaled if len(scaled) > 1 else scaled[0, scaled.size % 2 :].reshape(2, -1)
-    with np.errstate(all="ignore"):
-        mcse, ess = array_stats.mcse(scaled) * unit, array_stats.ess(scaled)
-        r_hat = array_stats.rhat(several)
-    quantiles = np.quantile(draws, [0.025, 0.5, 0.975])
-    return [*map(float, [draws.mean(), scaled.std(ddof=1) * unit, *quantiles, mcse, ess, r_hat])]
+    squares = (scaled - scaled.mean()) ** 2
+    steady = squares.sum() ** 2 >= _MIN_BEHIND_VARIANCE * np.sum(squares**2)
+    mcse, sd = array_stats.mcse(scaled) * unit if steady else np.nan, scaled.std(ddof=1) * unit
+    if np.isinf(draws).any():
+        mcse, sd = np.nan, np.inf
+    row = [draws.mean(), sd, *np.quantile(draws, [0.025, 0.5, 0.975]), mcse]
+    return [*map(float, [*row, array_stats.ess(scaled), array_stats.rhat(several)])]

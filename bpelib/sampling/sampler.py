@@ -86,6 +86,7 @@ def harm(
     schedule = Schedule.plan(
         starts.shape, vectorized, chains, iterations, thin, burn_in, plain, max_distance
     )
+    _check_form(log_density, vectorized, starts[:1])
     density = limits.confine(_checked(_on_rows(log_density, vectorized), names))
     _check_support(density, starts, names)
     if plain:
@@ -161,12 +162,33 @@ def _read_start(start: Any, names: Sequence[str] | None) -> tuple[Array, tuple[s
     return starts, tuple(names)
 
 
+@np.errstate(all="ignore")
+def _check_form(log_density: Callable[[Array], Any], vectorized: bool, start: Array) -> None:
+    """Name the cause if the function fails as it was declared, but works in the other form."""
+    declared, other = (start, start[0]) if vectorized else (start[0], start)
+    try:
+        log_density(declared.copy())
+    except (IndexError, TypeError, ValueError) as error:
+        try:
+            log_density(other.copy())
+        except Exception:
+            raise error from None
+        takes = "one point at a time" if vectorized else "many points at once, as rows"
+        raise ValueError(
+            f"log_density seems to take {takes}. Pass vectorized={not vectorized}."
+        ) from error
+
+
 def _on_rows(log_density: Callable[[Array], Any], vectorized: bool) -> LogDensity:
     """Return the reader's function as one from rows of points to a float for each."""
 
     def on_rows(points: Array) -> Array:
         points = points.copy()  # the function may write to its argument
-        answer = log_density(points) if vectorized else [*map(log_density, points)]
+        try:
+            answer = log_density(points) if vectorized else [*map(log_density, points)]
+        except ValueError as error:  # as from math.log, where NumPy would return NaN
+            error.add_note("If the chains strayed where log_density is undefined, give bounds=.")
+            raise
         try:
             heights = np.array(answer, dtype=float)
         except ValueError:  # a mix of numbers and one-element arrays
