@@ -169,6 +169,32 @@ def test_what_cannot_be_integrated_is_refused(log_likelihood, prior, message):
         bp.fit_scalar(log_likelihood, prior=prior)
 
 
+@pytest.mark.parametrize(
+    "likelihood",
+    [
+        lambda th: th**4 * math.exp(-5 * th),
+        lambda th: np.exp(-3 * th),  # Every unit censored.
+        lambda th: np.prod(th * np.exp(-th * T * 1e-9)),  # Far above 1.
+        lambda th: np.prod(th * np.exp(-th * np.tile(T, 500))),  # Rounded to 0 everywhere.
+    ],
+)
+def test_a_likelihood_in_place_of_its_logarithm_is_refused(likelihood):
+    with pytest.raises(ValueError, match="not its logarithm"):
+        bp.fit_scalar(likelihood, prior=bp.Gamma(2, 1))
+
+
+@pytest.mark.parametrize(
+    ("log_likelihood", "mean"),
+    [
+        (lambda th: 0, 2),
+        (lambda th: np.log1p(th), (2 + 6) / (1 + 2)),
+        (lambda th: np.log1p(24 * np.exp(-th)), (2 + 24 / 4) / (1 + 24 / 4)),
+    ],
+)
+def test_a_log_likelihood_may_be_nowhere_negative(log_likelihood, mean):
+    assert bp.fit_scalar(log_likelihood, prior=bp.Gamma(2, 1))["theta"].mean() == approx(mean)
+
+
 def test_a_mistake_in_the_readers_function_reaches_them_unchanged():
     with pytest.raises(ValueError, match="broadcast"):
         bp.fit_scalar(lambda th: np.sum(th * T - T[:3]), prior=FLAT)

@@ -21,6 +21,7 @@ from bpelib.priors import Gamma, Prior, gamma_priors
 __all__ = ["ScalarPosterior", "fit_scalar"]
 
 _WORST_ERROR = 1e-6  # On a generous bound: the true error is typically a hundredth of it.
+_GLANCE = np.linspace(-40, 40, 321)  # Values of log θ at which to tell a likelihood from its log.
 
 
 class ScalarPosterior(Posterior):
@@ -83,7 +84,8 @@ def fit_scalar(log_likelihood: Callable[[float], Any], *, prior: Prior) -> Scala
     log_likelihood
         A function of one number, θ, that returns one number: ``-np.inf`` where θ is impossible.
         Keep every constant in it if you want the evidence. Prefer NumPy arrays inside it: they
-        are far quicker than a Series, whose sum also hides NaN.
+        are far quicker than a Series, whose sum also hides NaN. A function that is recognisably
+        the likelihood itself, with no logarithm taken, is refused.
     prior
         A `Gamma`. It may be improper, so long as the posterior is proper.
 
@@ -104,6 +106,7 @@ def fit_scalar(log_likelihood: Callable[[float], Any], *, prior: Prior) -> Scala
     if not callable(log_likelihood):
         raise ValueError(f"log_likelihood must be a function of theta, not {log_likelihood!r}.")
     chosen = gamma_priors(prior, {"theta": Gamma(0, 0)})["theta"]
+    _require_logarithm(log_likelihood)
     survey = Survey(_on_log_scale(log_likelihood), chosen.log_weight)
     tails = _tails(survey, chosen)
     return ScalarPosterior("Your own model", None, chosen, survey.extended, survey.edges(), tails)
@@ -134,6 +137,34 @@ def _on_log_scale(log_likelihood: Callable[[float], Any]) -> Callable[[Array], A
             return np.reshape([at(theta) for theta in np.exp(u).ravel()], np.shape(u))
 
     return on_array
+
+
+def _require_logarithm(function: Callable[[float], Any]) -> None:
+    """Refuse a likelihood given in place of its logarithm, which would return the prior."""
+    on_log_scale, values = _on_log_scale(function), []
+    for u in _GLANCE:
+        value = float(on_log_scale(u))
+        if value < 0:  # A log-likelihood nearly always leaves here, on the first call.
+            return
+        if math.isfinite(value):
+            values.append(value)
+    top = max(values, default=math.nan)
+    # A log-likelihood ratio for a signal over a background is also a bump on a floor of 0.
+    dies_away = top > 0 and values[-1] < 1e-9 * top and not 1 < top < 1e6
+    if dies_away or (top == 0 and _underflows(function)):
+        raise ValueError(
+            "log_likelihood looks like a likelihood, not its logarithm: it is never negative, and "
+            "it dies away to 0. Return the sum of the log densities. (If it is a logarithm after "
+            "all, subtract a constant from it.)"
+        )
+
+
+def _underflows(function: Callable[[float], Any]) -> bool:
+    """Tell a product of many densities, rounded to 0, from the log-likelihood of no data."""
+    underflows = []
+    with np.errstate(all="ignore", under="call", call=lambda *_: underflows.append(True)):
+        function(1.0)
+    return bool(underflows)
 
 
 def _raised_by_math(error: ValueError) -> bool:
