@@ -181,7 +181,8 @@ def test_weibull_against_two_dimensional_integration(unit, rate_prior):
     assert post.hazard(age).mean() == close(np.sum(p * hazard))
     log_b10 = (math.log(-math.log(0.9)) - log_rate) / shape
     log_mean_life = special.gammaln(1 + 1 / shape) - log_rate / shape
-    for law, log_life in ((post.life_quantile(0.1), log_b10), (post.mean_life(), log_mean_life)):
+    lives = [post["scale"], post.life_quantile(0.1), post.mean_life()]
+    for law, log_life in zip(lives, [-log_rate / shape, log_b10, log_mean_life], strict=True):
         expected = np.sum(p * special.expit(math.log(age) - log_life))
         assert law.expect(lambda life: age / (age + life)) == close(expected, 1e-6)
     if rate_prior.proper:
@@ -207,12 +208,13 @@ def test_the_weibull_mle_solves_the_likelihood_equations(n):
         return 1 / k + np.log(t[event]).mean() - np.average(np.log(t), weights=t**k)
 
     k = optimize.brentq(score, 0.1, 20, xtol=1e-14)
-    assert bp.fit_weibull(t, event=event).mle.tolist() == close([event.sum() / np.sum(t**k), k])
+    scale = (np.sum(t**k) / event.sum()) ** (1 / k)
+    assert bp.fit_weibull(t, event=event).mle.to_dict() == close({"shape": k, "scale": scale})
 
 
 def test_weibull_lives_have_infinite_means():
     post = bp.fit_weibull(KEVLAR)
-    for law in (post.predictive(), post.mean_life(), post.life_quantile(0.1)):
+    for law in (post["scale"], post.predictive(), post.mean_life(), post.life_quantile(0.1)):
         assert law.mean() == math.inf
         with pytest.raises(ValueError, match="does not exist"):
             law.estimate(Squared())
@@ -249,6 +251,50 @@ def test_bands_are_the_intervals_of_the_laws(fit):
     plt.close()
 
 
+@pytest.mark.parametrize(("n", "shape", "unit"), [(8, 0.5, 1), (60, 4, 1e9), (3000, 25, 1e-9)])
+def test_a_weibull_band_at_many_ages_is_as_good_as_one_age_at_a_time(n, shape, unit):
+    post = bp.fit_weibull(unit * np.random.default_rng(n).weibull(shape, n))
+    ages = np.random.default_rng(0).permutation(np.repeat(np.linspace(0.3, 1.1, 500), 2) * unit)
+    for band, law in ((post.reliability_band, post.reliability), (post.hazard_band, post.hazard)):
+        expected = np.array([law(age).ppf([0.025, 0.5, 0.975]) for age in ages[:20]])
+        assert band(ages).to_numpy()[:20] == close(expected, 1e-7)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_the_weibull_scale_survives_units_in_which_the_rate_does_not(unit):
+    t = np.random.default_rng(1).weibull(60, 40)
+    plain, post = bp.fit_weibull(t), bp.fit_weibull(t * unit)
+    assert post.summary().loc["scale"].to_numpy() == close(
+        unit * plain.summary().loc["scale"].to_numpy()
+    )
+    assert post.mle["scale"] == close(unit * stats.weibull_min.fit(t, floc=0)[2], 1e-4)
+    assert post.sample(9, rng=1).scale.tolist() == close(
+        unit * plain.sample(9, rng=1).scale.to_numpy()
+    )
+    table = post.harm(rng=1).summary().loc["scale"]
+    assert (
+        abs(table["mean"] - post["scale"].expect(lambda x: np.minimum(x, 2 * unit)))
+        < 4 * table.mcse
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"plain": True, "max_distance": 1, "chains": 32, "iterations": 3000}]
+)
+def test_harm_draws_the_weibull_scale_in_either_form(options):
+    post = bp.fit_weibull(KEVLAR[::5])
+    run = post.harm(rng=1, **options)
+    for name in ("shape", "scale"):
+        assert run[name].cdf(post[name].ppf([0.1, 0.5, 0.9])) == approx([0.1, 0.5, 0.9], abs=0.02)
+
+
+def test_one_failure_leaves_a_scale_that_overflows_and_harm_says_what_to_trust():
+    post = bp.fit_weibull([1, 5, 5, 5, 5], event=[1, 0, 0, 0, 0])
+    run = post.harm(rng=1)
+    assert run.converged and "scale rest on a few extreme draws" in run.verdict()
+    assert post["scale"].cdf(run.summary().loc["scale", "50%"]) == approx(0.5, abs=0.015)
+
+
 @both_models
 def test_draws_and_harm_follow_the_exact_laws(fit):
     post = fit(WEEKS * 1000, event=RELAPSED)
@@ -281,7 +327,18 @@ def test_with_no_failure_the_prior_must_be_proper(fit):
         (["1,5", "2"], None, "not a number"),
         ([], None, "empty"),
         ([1, 2], [1, 2], "event has an unknown code: 2 at position 1"),
-        ([1, 2], [1, None], "event has a missing value"),
+        ([1, 2], [1, None], r"event has a missing value.*fillna\(0\)"),
+        ([1, 2], pd.Series([True, None], dtype="boolean"), "label 1.*fillna"),
+        ([1, 2], ["failed", "running"], r"'failed' at position 0.*\.map\("),
+        ([1, 2], pd.Series([None, "F"], dtype="category"), r"'F' at label 1.*\.map\("),
+        ([1, 2], pd.Series(["F", "C"], dtype="string"), r"\.map\("),
+        ([1, 2], 1, "one column"),
+        ([1, np.inf], None, "infinite value: inf at position 1"),
+        (np.ma.array([1, 2], mask=[0, 1]), None, "missing value.*position 1"),
+        (pd.Series([1, None], dtype="Int64"), None, "missing value.*label 1"),
+        (pd.Series([1, "$139,100"]), None, "139,100' at label 1"),
+        (pd.to_timedelta([1, 2], unit="D"), None, "Choose a unit"),
+        (pd.DataFrame({"t": [1, 2]}), None, "one column"),
         ([1, 2], [1], "2 values but event has 1"),
         (pd.Series([1, 2]), pd.Series([1, 0], index=[1, 0]), "different labels"),
         ([0, 0], None, "improper|time zero"),
@@ -290,6 +347,30 @@ def test_with_no_failure_the_prior_must_be_proper(fit):
 def test_bad_lifetimes_are_refused(fit, t, event, message):
     with pytest.raises(ValueError, match=message):
         fit(t, event=event)
+
+
+FORMS = {
+    "list": np.ndarray.tolist,
+    "tuple": tuple,
+    "masked": np.ma.array,
+    **{
+        kind: lambda x, kind=kind: x.astype(kind)
+        for kind in ("int8", "uint8", "float16", "float32")
+    },
+    **{
+        kind: lambda x, kind=kind: pd.Series(x, index=np.arange(x.size)[::-1]).astype(kind)
+        for kind in ("Int64", "Float32", "category", "object")
+    },
+}
+
+
+@both_models
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_every_form_of_the_same_numbers_gives_the_same_answers(fit, form):
+    clean, post = fit(WEEKS, event=RELAPSED), fit(form(WEEKS), event=form(RELAPSED))
+    assert post.summary().equals(clean.summary())
+    assert post.hazard_band(form(WEEKS[:5])).equals(clean.hazard_band(WEEKS[:5]))
+    assert np.array_equal(post.predictive().sf(form(WEEKS)), clean.predictive().sf(WEEKS))
 
 
 def test_bad_questions_are_refused():

@@ -1,29 +1,28 @@
-"""A costly, smooth function of two variables, found at many points from a few dozen calls.
+"""A costly, smooth function of one or two variables, found at many points from a few dozen calls.
 
-This is Newton's interpolation in the plane. Take the products of Chebyshev polynomials in order of
-total degree, and subtract from each its own interpolant, so that it vanishes wherever the function
-has been called. Call the function where what is left is largest, and add the multiple of it that
+This is Newton's interpolation. Take the Chebyshev polynomials, or their products, in order of total
+degree, and subtract from each its own interpolant, so that it vanishes wherever the function has
+been called. Call the function where what is left is largest, and add the multiple of it that
 removes the error there. Each call thus tests the interpolant at the point where it is least to be
-trusted, and we stop when every call of one whole degree was foreseen.
+trusted. The calls come in rounds of 2, 3, 4 and so on, and we stop when a whole round was foreseen.
 """
 
 from collections.abc import Callable
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebvander
 
 from bpelib.inputs import Array
 
-_FORESEEN = 1e-7  # The degree that passes this test is kept too, which gains about one more digit.
-_MAX_DEGREE = 16
-_MAX_CALLS = (_MAX_DEGREE + 1) * (_MAX_DEGREE + 2) // 2
+_FORESEEN = 1e-7  # The round that passes this test is kept too, which gains about one more digit.
+_MAX_ROUNDS = 16
+_MAX_CALLS = (_MAX_ROUNDS + 1) * (_MAX_ROUNDS + 2) // 2
 _POINTS_AT_ONCE = 50_000
 
 
 def interpolate(f: Callable[[Array], Array], points: Array) -> Array:
     """Return ``[f(point) for point in points]``, with absolute errors of about 1e-8.
 
-    The points are rows of two coordinates, scattered over the plane, and f returns a vector.
+    The points are distinct rows, of one coordinate or of two, and f returns a vector.
     """
     if len(points) <= _MAX_CALLS:
         return np.array([f(point) for point in points])
@@ -38,14 +37,15 @@ def interpolate(f: Callable[[Array], Array], points: Array) -> Array:
 
 def _one_polynomial(f: Callable[[Array], Array], points: Array) -> Array | None:
     """Return the interpolant at every point, or None if the highest degree is not enough."""
-    scaled = 2 * (points - points.min(axis=0)) / np.ptp(points, axis=0) - 1
-    first, second = (chebvander(column, _MAX_DEGREE).T for column in scaled.T)
+    angles = np.arccos(2 * (points - points.min(axis=0)) / np.ptp(points, axis=0) - 1).T
     basis, called = np.ones((_MAX_CALLS, len(points))), [0]
     values = np.outer(f(points[0]), basis[0])
-    for degree in range(1, _MAX_DEGREE + 1):
+    for turn in range(1, _MAX_ROUNDS + 1):
         errors = []
-        for power in range(degree + 1):
-            term, earlier = first[power] * second[degree - power], basis[: len(called)]
+        for power in range(turn + 1):
+            degrees = [power, turn - power] if len(angles) == 2 else [len(called)]
+            term = np.cos(np.c_[degrees] * angles).prod(axis=0)
+            earlier = basis[: len(called)]
             term -= np.linalg.solve(earlier[:, called].T, term[called]) @ earlier
             worst = int(np.argmax(np.abs(term)))
             errors.append(f(points[worst]) - values[:, worst])

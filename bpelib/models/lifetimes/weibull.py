@@ -7,25 +7,27 @@ prior on λ, the rate is conjugate once the shape is given:
 
 Integrating λ out leaves k with a density proportional to p(k) k^m Π t^(k-1) / B(k)^a, where the
 product is over the failures. Every other law is a closed form averaged over that one, in v = log k.
+
+Results give the scale λ^(-1/k) in place of λ. The scale is an age, whereas the unit of λ depends on
+k, so in most units its posterior spreads over many powers of ten.
 """
 
 import math
 from collections.abc import Callable, Mapping
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import gammaln, ndtri
+from scipy.special import gammaln
 
 from bpelib import inputs
 from bpelib.inputs import Array
 from bpelib.marginals import GammaLaw, Law, Lomax, Mixture, Positive, Tabulated, Tails
-from bpelib.marginals.positive import score_miss
 from bpelib.models.lifetimes.posterior import LifetimePosterior
 from bpelib.models.lifetimes.sample import Lifetimes
-from bpelib.models.lifetimes.weibull_parts import PowerSum, Root
-from bpelib.numerics.roots import increasing_root, newton
+from bpelib.models.lifetimes.weibull_parts import PowerSum, Root, least_rate
+from bpelib.numerics.interpolate import interpolate
+from bpelib.numerics.roots import increasing_root
 from bpelib.numerics.table import Table, edges_at_peak
 from bpelib.posterior import Target
 from bpelib.priors import Gamma, Prior, gamma_priors
@@ -37,7 +39,7 @@ _NO_MOMENTS = Tails(at_zero=0, power=0)
 
 
 class WeibullPosterior(LifetimePosterior):
-    """The exact posterior of a Weibull rate and shape. `LifetimePosterior` lists its methods."""
+    """The exact posterior of a Weibull shape and scale. `LifetimePosterior` lists its methods."""
 
     def __init__(self, data: Lifetimes, priors: Mapping[str, Gamma]) -> None:
         self._lifetimes, self._priors, self._m = data, priors, data.failed.size
@@ -56,8 +58,11 @@ class WeibullPosterior(LifetimePosterior):
             )
         edges = edges_at_peak(self._log_shape_density, -3, 4)
         self._shape = Tabulated(Table(self._log_shape_density, edges), tails)
-        marginals = {"rate": self._rate_times(1.0), "shape": self._shape}
+        marginals = {"shape": self._shape, "scale": self._life(lambda _: 0.0, _NO_MOMENTS)}
         super().__init__("Weibull lifetimes", data.n, priors, marginals)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._rate_times(1.0) if name == "rate" else super().__getitem__(name)
 
     def _log_b(self, k: Array, log_unit: Any) -> Array:
         """Return log(B(k)/unit^k). Dividing first keeps the unit's large powers from cancelling."""
@@ -88,9 +93,8 @@ class WeibullPosterior(LifetimePosterior):
             return mean_gap - powers.mean_gap(math.exp(v)) - math.exp(-v)
 
         k = np.exp([increasing_root(minus_score, -math.log(mean_gap), 1)])
-        log_rate = math.log(self._m) - powers.log_relative(k) - k * powers.log_largest
-        with np.errstate(over="ignore"):
-            return {"rate": np.exp(log_rate[0]), "shape": k[0]}
+        log_scale = powers.log_largest + (powers.log_relative(k) - math.log(self._m)) / k
+        return {"shape": k[0], "scale": np.exp(log_scale[0])}
 
     def _given(self, v: Array, log_t: Any = 0.0, order: int = 0) -> GammaLaw:
         """Return the law, given the shape, of λ t^k (order 0) or its derivative in t (order 1)."""
@@ -98,7 +102,9 @@ class WeibullPosterior(LifetimePosterior):
 
     def _draw(self, size: int, rng: np.random.Generator) -> Mapping[str, Array]:
         v = self._shape.log_draw(size, rng)
-        return {"rate": self._given(v).rvs(size, rng=rng), "shape": np.exp(v)}
+        with np.errstate(over="ignore"):
+            scale = np.exp(-self._given(v).log_draw(size, rng) / np.exp(v))
+        return {"shape": np.exp(v), "scale": scale}
 
     def _rate_times(self, t: float, order: int = 0) -> Positive:
         """Return the law of the cumulative hazard at t (order 0), or of the hazard (order 1)."""
@@ -117,7 +123,7 @@ class WeibullPosterior(LifetimePosterior):
         if drift > 0 or (order and drift == 0):
             tails = Tails(at_zero, power=shape.rate / drift if drift else math.inf)
         else:
-            tails = Tails(at_zero, rate=_least_rate(kernel))
+            tails = Tails(at_zero, rate=least_rate(kernel))
         return Mixture(self._shape.table, kernel, tails)
 
     def _reliability(self, t: float) -> Law:
@@ -152,23 +158,18 @@ class WeibullPosterior(LifetimePosterior):
         return Mixture(self._shape.table, kernel, _NO_MOMENTS)
 
     def _quantiles(self, t: Array, q: Array, order: int) -> Array:
-        """Return what ``_rate_times(t, order).ppf(q)`` does, for all the ages at once."""
-        table, (log_t, target) = self._shape.table, np.meshgrid(np.log(t), ndtri(q), indexing="ij")
-        log_t, target = log_t.ravel(), target.ravel()
+        """Return ``_rate_times(age, order).ppf(q)`` for each age, interpolating if they are many.
 
-        def averaged(log_f: Callable[[GammaLaw, Any], Array]) -> Array:
-            return table.log_average(
-                lambda row, v: log_f(self._given(v, log_t[row], order), row), log_t.size, floor=-600
-            )
+        On log scales a quantile is nearly straight, except within about 1/k of the longest time.
+        So the coordinate x stretches the ages there.
+        """
+        centre, width = self._powers.log_largest, 1 / max(self._shape.median(), 1)
 
-        laws = SimpleNamespace(
-            log_density=lambda u: averaged(lambda law, row: law.log_density(u[row])),
-            log_tail=lambda u, up: averaged(lambda law, row: law.log_tail(u[row], up[row])),
-        )
-        v = self._shape.log_ppf(np.array([0.16, 0.5, 0.84]))
-        (low, centre, high), width = self._given(v[:, None], log_t, order).log_location()
-        start = centre + target * np.hypot(width, (high - low) / 2)
-        return np.exp(newton(lambda u: score_miss(laws, u, target), start)).reshape(t.size, q.size)
+        def at(x: Array) -> Array:
+            return self._rate_times(math.exp(centre + width * math.sinh(x[0])), order).log_ppf(q)
+
+        x, inverse = np.unique(np.arcsinh((np.log(t) - centre) / width), return_inverse=True)
+        return np.exp(interpolate(at, x[:, None]))[inverse]
 
     def _reliability_quantiles(self, t: Array, q: Array) -> Array:
         cumulative = self._quantiles(np.where(t > 0, t, 1), 1 - q, order=0)
@@ -184,31 +185,27 @@ class WeibullPosterior(LifetimePosterior):
         def log_density(z: Array) -> Array:
             return self._a * z[:, 0] - np.exp(z[:, 0]) + self._log_shape_density(z[:, 1])
 
-        def shifted(z: Array, sign: int) -> Array:
-            shift = sign * self._given(z[..., 1]).log_rate
-            return np.stack([z[..., 0] + shift, z[..., 1]], axis=-1)
+        def to_parameters(z: Array) -> Array:
+            k, log_rate = np.exp(z[..., 1]), z[..., 0] - self._given(z[..., 1]).log_rate
+            return np.stack([k, np.exp(-log_rate / k)], axis=-1)
 
-        return Target(
-            self.names,
-            log_density,
-            start=np.array([math.log(self._a), 0.0]),
-            to_parameters=lambda z: np.exp(shifted(z, -1)),
-            to_coordinates=lambda theta: shifted(np.log(theta), 1),
-            log_jacobian=lambda z: shifted(z, -1).sum(axis=-1),
-        )
+        def to_coordinates(theta: Array) -> Array:
+            k, scale = theta.T
+            return np.column_stack([self._log_b(k, np.log(scale)), np.log(k)])
+
+        def log_jacobian(z: Array) -> Array:
+            """Return log scale: dk is k dz[1], and at a fixed k, d scale is -scale dz[0]/k."""
+            return np.log(to_parameters(z)[..., 1])
+
+        start = np.array([math.log(self._a), 0.0])
+        return Target(self.names, log_density, start, to_parameters, to_coordinates, log_jacobian)
 
     def _header(self) -> list[str]:
-        scale = self.life_quantile(1 - math.exp(-1)).median()
-        form = f"R(t) = exp(-rate t^shape); the scale, rate^(-1/shape), has median {scale:.6g}"
-        return [*super()._header(), form]
-
-
-def _least_rate(kernel: Callable[[Array], GammaLaw]) -> float:
-    """Return the least rate of a gamma kernel over all shapes, which is the mixture's tail rate."""
-    edges = edges_at_peak(lambda v: -kernel(v).log_rate, -40, 24)
-    near = np.interp(np.linspace(-0.05, 0.05, 101) + edges.size // 2, range(edges.size), edges)
-    # Shaded down, so that the grid never admits a LINEX constant that is exactly on the limit.
-    return float(np.exp(kernel(near).log_rate.min() - 2e-7))
+        return [
+            *super()._header(),
+            "R(t) = exp(-(t/scale)^shape), and rate = scale^-shape",
+            "Quote the scale's median: shapes near 0 make its mean infinite",
+        ]
 
 
 def _require_age_above_zero(t: Array) -> None:
@@ -219,13 +216,14 @@ def _require_age_above_zero(t: Array) -> None:
 def fit_weibull(
     t: ArrayLike, *, event: ArrayLike | None = None, prior: Prior = None
 ) -> WeibullPosterior:
-    """Return the exact posterior of the law with survival function exp(-rate t^shape).
+    """Return the exact posterior of the law with survival function exp(-(t/scale)^shape).
 
-    Under the default prior the shape, lives and reliability do not depend on the unit of t. The
-    rate does, and is seldom of interest: the usual Weibull scale is ``life_quantile(0.632)``.
+    The scale, or characteristic life, is the age by which 63.2% of units have failed. The prior is
+    on the shape and on the rate, scale^-shape, whose posterior is ``post["rate"]``. Under the
+    default prior the shape, scale, lives and reliability do not depend on the unit of t.
 
     Summarise lives by their medians and intervals. A gamma prior allows shapes near 0, so the
-    predictive, the mean life and the life quantiles all have infinite means, and say so.
+    scale, the predictive, the mean life and the life quantiles all have infinite means, and say so.
 
     Parameters
     ----------
@@ -238,8 +236,8 @@ def fit_weibull(
     Examples
     --------
     >>> post = bp.fit_weibull(bp.datasets.kevlar().fatigue_life)
-    >>> print(f"{post['shape'].mean():.4f} {post.life_quantile(0.1).median():.4f}")
-    1.3255 0.3916
+    >>> print(f"{post['shape'].mean():.4f} {post['scale'].median():.4f}")
+    1.3255 2.1445
     """
     data = Lifetimes.checked(t, event)
     if not data.failed.all():

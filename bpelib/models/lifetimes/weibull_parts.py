@@ -1,6 +1,7 @@
-"""The pieces from which the Weibull posterior is built: a sum of powers, and roots of a law."""
+"""The pieces from which the Weibull posterior is built: sums of powers, roots and tail rates."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import gammaln
 from bpelib.inputs import Array
 from bpelib.marginals import GammaLaw, Lomax
 from bpelib.numerics.condense import condense
+from bpelib.numerics.table import edges_at_peak
 
 
 class PowerSum:
@@ -68,3 +70,11 @@ class Root:
 
     def relative_variance(self) -> float:
         return math.inf
+
+
+def least_rate(kernel: Callable[[Array], GammaLaw]) -> float:
+    """Return the least rate of a gamma kernel over all shapes, which is the mixture's tail rate."""
+    edges = edges_at_peak(lambda v: -kernel(v).log_rate, -40, 24)
+    near = np.interp(np.linspace(-0.05, 0.05, 101) + edges.size // 2, range(edges.size), edges)
+    # Shaded down, so that the grid never admits a LINEX constant that is exactly on the limit.
+    return float(np.exp(kernel(near).log_rate.min() - 2e-7))
