@@ -84,3 +84,11 @@ def test_the_prior_that_the_evidence_error_shows_works_in_any_unit(unit):
     refit = bp.fit_weibull(t, prior=shown)
     assert np.isfinite(refit.log_evidence)
     assert refit["shape"].median() == pytest.approx(default["shape"].median(), rel=0.1)
+
+
+@pytest.mark.parametrize("event", [[1, 1, 0], [0, 0, 0]])
+def test_a_very_heavy_tail_does_not_hide_the_bulk(event):
+    scale = bp.fit_weibull([1, 2, 3], event=event, prior={"rate": bp.Gamma(1, 1)})["scale"]
+    x = scale.plot().lines[0].get_xdata()
+    assert scale.median() < x.max() < 50 * scale.median()
+    plt.close("all")

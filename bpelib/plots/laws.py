@@ -36,13 +36,14 @@ def plot_law(law: Any, *, level: float | None, ax: Axes | None, **style: Any) ->
 
 
 def _grid(law: Any, level: float | None) -> np.ndarray:
-    first, low, high, last = law.ppf([0.0005, 0.1, 0.9, 0.9995])
-    # A heavy tail would squeeze the bulk into a corner.
-    last = min(last, high + 3 * (high - low)) if high - low > 1e-6 * last else last
+    first, low, middle, high, last = np.minimum(law.ppf([0.0005, 0.1, 0.5, 0.9, 0.9995]), 1e300)
+    # A heavy tail would squeeze the bulk into a corner. A spike at zero has no bulk to keep.
+    if abs(middle) > 1e-6 * abs(high) or (law.tails and law.tails.power < 1):
+        last = min(last, high + 3 * (high - low), middle + 30 * (middle - first))
     marks = [] if level is None else [end for end in law.interval(level) if first < end < last]
     grid = np.union1d(np.linspace(first, last, 200), marks)
-    unbounded = law.tails is not None and law.tails.at_zero < 1
-    return grid[grid > last / 400] if unbounded else grid
+    infinite_at_zero = law.tails is not None and law.tails.at_zero < 1
+    return grid[grid >= last / 400] if infinite_at_zero else grid
 
 
 def _bars(law: Discrete, counts: bool) -> tuple[np.ndarray, np.ndarray]:
