@@ -22,12 +22,12 @@ _OUTWARDS = np.sinh(np.linspace(0, 8, 81))
 
 
 class Continuous(Law):
-    """A law with a density: that of ``_value(U)``, where U has a tabulated density."""
+    """A law with a density, such as a parameter's marginal or a predictive lifetime."""
 
     @property
     @abstractmethod
     def table(self) -> Table:
-        """The density of the coordinate U."""
+        """The density of the coordinate U, of which this quantity is the function `_value`."""
 
     @abstractmethod
     def _value(self, u: Array) -> Array: ...
