@@ -37,7 +37,6 @@ _QUARTERS = np.linspace(0, 1, 5)
 _OUTWARDS = np.array([0, 0.5, 2.0, 6.0])  # New edges, in multiples of the span so far.
 _WIDEST_SPAN = 1e10
 _MOST_PANELS = 4000
-_DRAWS_AT_ONCE = 8192  # Keeps the working arrays in the processor's cache.
 
 
 class IntegrationError(ValueError):
@@ -60,36 +59,6 @@ class Panels:
     def nodes(self) -> Array:
         """The points of the rule, one line per panel."""
         return nodes_between(self.lower, self.upper)
-
-    @np.errstate(all="ignore")
-    def draw(self, log_f: LogIntegrand, rows: Rows, rng: np.random.Generator) -> Array:
-        """Draw one point from each of the given integrands, by rejection under a step envelope."""
-        order = np.argsort(self.row, kind="stable")
-        row, nodes, values = self.row[order], self.nodes[order], self.values[order]
-        # Between the nodes of a resolved panel, the log integrand bulges by under 0.01.
-        ceiling = np.maximum(values[:, :-1], values[:, 1:]) + 0.05
-        left, width = nodes[:, :-1].ravel(), np.diff(nodes).ravel()
-        area = np.exp(ceiling - self.log_total[row, None]).ravel() * width
-        below = np.concatenate([[0], np.cumsum(area)])
-        bounds = below[_DEGREE * np.searchsorted(row, np.arange(self.log_total.size + 1))]
-        starts, totals, ceiling = bounds[:-1], np.diff(bounds), ceiling.ravel()
-
-        def propose(own: Rows, uniform: Array) -> tuple[Array, NDArray[np.bool_]]:
-            step = below[1:-1].searchsorted(starts[own] + uniform[0] * totals[own], side="right")
-            points = left[step] + uniform[1] * width[step]
-            height = evaluate(log_f, own, points[:, None])[:, 0]
-            return points, uniform[2] >= np.exp(height - ceiling[step])
-
-        draws, waiting = np.empty(rows.size), np.arange(rows.size)
-        while waiting.size:
-            uniform, rejected = rng.random((3, waiting.size)), np.empty(waiting.size, dtype=bool)
-            for first in range(0, waiting.size, _DRAWS_AT_ONCE):
-                part = slice(first, first + _DRAWS_AT_ONCE)
-                draws[waiting[part]], rejected[part] = propose(
-                    rows[waiting[part]], uniform[:, part]
-                )
-            waiting = waiting[rejected]
-        return draws
 
 
 def nodes_between(lower: Array, upper: Array) -> Array:

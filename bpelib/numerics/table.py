@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bpelib.inputs import Array
 from bpelib.numerics import panels as rule
+from bpelib.numerics.envelope import Envelope
 from bpelib.numerics.panels import LOG_ZERO, IntegrationError, LogIntegrand, Panels, Rows
 from bpelib.numerics.piecewise import Piecewise
 
@@ -132,8 +133,8 @@ class Table:
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         """Return exact independent draws."""
-        rows = np.zeros(size, dtype=np.intp)
-        return self._panels.draw(lambda _, z: self.log_density(z) + self.log_total, rows, rng)
+        envelope = Envelope(self._panels, lambda _, z: self.log_density(z) + self.log_total)
+        return envelope.draw(np.zeros(size, dtype=np.intp), rng)
 
     def draw_weighted(
         self, log_weight: LogIntegrand, count: int, rng: np.random.Generator
@@ -141,8 +142,8 @@ class Table:
         """Return one exact draw from the density times each of ``count`` weights."""
         result = np.empty(count)
         for rows, weight in _batches(log_weight, count):
-            panels = self.weighted(weight, rows.size)
-            result[rows] = panels.draw(self._times(weight), rows - rows[0], rng)
+            envelope = Envelope(self.weighted(weight, rows.size), self._times(weight))
+            result[rows] = envelope.draw(rows - rows[0], rng)
         return result
 
     def _times(self, log_weight: LogIntegrand) -> LogIntegrand:
