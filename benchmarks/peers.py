@@ -95,7 +95,8 @@ def laplaces_demon(problem, seed):
 
 def pathpy_order(labels, max_order):
     """Choose a chain's order by BIC."""
-    import pathpy
+    with np.errstate():  # Its import would turn on NumPy's underflow warnings for everyone.
+        import pathpy
 
     pathpy.utils.Log.set_min_severity(pathpy.utils.Severity.ERROR)
     return pathpy.MarkovSequence(labels).estimate_order(max_order, method="BIC")

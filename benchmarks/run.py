@@ -20,7 +20,9 @@ def main():
     python = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
         subprocess.run([uv, "venv", "--python", options.python, ENVIRONMENT], check=True)
-    packages = ["--editable", HERE.parent, "--requirement", HERE / "requirements.txt"]
+    # bpelib is installed afresh and compiled like its peers, or its imports would be slower.
+    packages = [HERE.parent, "--requirement", HERE / "requirements.txt", "--compile-bytecode"]
+    packages += ["--reinstall-package", "bpelib"]
     subprocess.run([uv, "pip", "install", "--quiet", "--python", python, *packages], check=True)
     for suite in options.suites:
         subprocess.run([python, HERE / f"{suite}.py"], check=True)

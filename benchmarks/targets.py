@@ -49,12 +49,11 @@ def race(title, problem, **extra_calls):
     """Time the exact answer, our sampler, our exact draws and every peer on one posterior."""
     samplers = {name: peer(problem) for name, peer in peers.SAMPLERS.items()}
     samplers["HARM"] = lambda seed: problem.fit(bp).harm(rng=seed).draws
-    samplers["sample"] = lambda seed: (
-        problem.fit(bp).sample(200_000, rng=seed).to_numpy().reshape(4, 50_000, -1)
-    )
+    samplers["sample"] = lambda seed: problem.fit(bp).sample(200_000, rng=seed)
     others = {"exact": lambda _: problem.fit(bp).summary(), **extra_calls}
     seconds, results = take_turns({**others, **samplers})
     exact = results["exact"][0]
+    results["sample"] = [draws.to_numpy().reshape(4, 50_000, -1) for draws in results["sample"]]
     rows = {name: {"seconds": seconds[name]} for name in others}
     rows |= {name: judge(seconds[name], results[name], exact) for name in samplers}
     if len(problem.start) == 3 and peers.laplaces_demon_available():

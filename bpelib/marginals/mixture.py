@@ -99,7 +99,9 @@ class _FiniteMixture:
         self.centre = float((centres * weights).sum())
         offsets = centres - self.centre + np.zeros(nodes.shape)
         self.width = math.sqrt(((offsets**2 + widths**2) * weights).sum())
-        self._skew = max(-1.0, min(1.0, (offsets**3 * weights).sum() / self.width**3))
+        # For a first guess, take each kernel's third cumulant to be a log gamma's, about -width⁴.
+        third = ((offsets * offsets * offsets - widths**4) * weights).sum()
+        self._skew = max(-1.0, min(1.0, third / self.width**3))
         self._gentle = (np.abs(offsets - offsets[:, :1]) < 8 * widths).all(axis=1)
 
     def solve(self, target: Array) -> tuple[Array, NDArray[np.bool_]]:

@@ -38,8 +38,16 @@ def condense(values: Array, *, strip: float = math.pi) -> tuple[Array, Array]:
     sums = np.zeros(size)
     for first in range(0, values.size, _VALUES_AT_ONCE):
         scaled = (logs[first : first + _VALUES_AT_ONCE] - centre) / radius
-        sums += chebyshev.chebvander(scaled, size - 1).sum(axis=0)
+        sums += _chebyshev_sums(scaled, size)
     sums[0] /= 2
     angles = math.pi * (np.arange(size) + 0.5) / size
     weights = np.cos(np.outer(angles, np.arange(size))) @ sums * (2 / size)
     return np.exp(centre + radius * np.cos(angles)), weights
+
+
+def _chebyshev_sums(t: Array, size: int) -> Array:
+    """Sum T_0 .. T_(size-1) over t. The upper half follows from 2 T_j T_k = T_(j+k) + T_(j-k)."""
+    half = size // 2
+    lower = chebyshev.chebvander(t, half).T
+    sums = lower @ np.ones(t.size)
+    return np.append(sums, 2 * (lower[1:] @ lower[half]) - sums[-2::-1])[:size]

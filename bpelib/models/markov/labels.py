@@ -1,7 +1,8 @@
 """From readings to class labels, and from labels of any type to integer codes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -88,10 +89,12 @@ class Column(NamedTuple):
 
 def read(name: str, values: Any) -> Column:
     """Find the distinct labels of one sequence."""
-    cells = _cells(name, values)
-    if isinstance(cells, pd.Categorical):
+    if isinstance(values, list | tuple | range) and len(values):
+        codes, labels = _factorize_list(values)
+    elif isinstance(cells := _cells(name, values), pd.Categorical):
         return Column(name, values, cells.categories.tolist(), cells.codes, declared=True)
-    codes, labels = _factorize_text(cells) if cells.dtype.kind == "U" else pd.factorize(cells)
+    else:
+        codes, labels = _factorize_text(cells) if cells.dtype.kind == "U" else pd.factorize(cells)
     plain = [x.item() if isinstance(x, np.generic) else x for x in labels.tolist()]
     # One gap makes pandas store 1 as 1.0; it is the same label.
     plain = [int(x) if isinstance(x, float) and x.is_integer() else x for x in plain]
@@ -99,9 +102,7 @@ def read(name: str, values: Any) -> Column:
 
 
 def _cells(name: str, values: Any) -> Any:
-    if isinstance(values, list | tuple | range):
-        values = np.fromiter(values, dtype=object, count=len(values))
-    if getattr(values, "ndim", 0) != 1:
+    if np.ndim(values) != 1:
         raise ValueError(
             f"{name} must be one sequence of labels (a list, array or Series), not a "
             f"{type(values).__name__} of shape {np.shape(values)}. Give several sequences as a "
@@ -115,7 +116,15 @@ def _cells(name: str, values: Any) -> Any:
         raise ValueError(f"{name} holds dates or durations, not labels. Dates belong in the index.")
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), np.nan, values.data.astype(object))
-    return np.asarray(values)
+    return pd.array(values) if isinstance(values.dtype, pd.StringDtype) else np.asarray(values)
+
+
+def _factorize_list(values: Sequence[Any]) -> tuple[Codes, NDArray[Any]]:
+    """Do what pd.factorize does, in one pass and without copying the list into an array."""
+    seen: dict[Any, int] = defaultdict(count().__next__)
+    places = np.fromiter(map(seen.__getitem__, values), dtype=np.int32, count=len(values))
+    codes, labels = pd.factorize(np.fromiter(seen, dtype=object, count=len(seen)))
+    return codes.astype(np.int32).take(places), labels
 
 
 def _factorize_text(text: NDArray[np.str_]) -> tuple[Codes, NDArray[np.str_]]:
