@@ -34,28 +34,28 @@ class Envelope:
     @np.errstate(all="ignore")
     def draw(self, rows: Rows, rng: np.random.Generator) -> Array:
         """Draw one point from each of the given densities."""
-        draws, waiting = np.empty(rows.size), np.arange(rows.size)
-        while waiting.size:
-            uniform, rejected = rng.random((3, waiting.size)), []
-            for first in range(0, waiting.size, _DRAWS_AT_ONCE):
-                part = slice(first, first + _DRAWS_AT_ONCE)
-                draws[waiting[part]], failed = self._propose(rows[waiting[part]], uniform[:, part])
-                rejected.append(waiting[part][failed])
-            waiting = np.concatenate(rejected)
+        draws, rejected = np.empty(rows.size), np.zeros(rows.size, dtype=bool)
+        uniform = rng.random((3, rows.size))
+        for first in range(0, rows.size, _DRAWS_AT_ONCE):
+            part = slice(first, first + _DRAWS_AT_ONCE)
+            draws[part], failed = self._propose(rows[part], uniform[:, part])
+            rejected[first + failed] = True
+        if (again := np.flatnonzero(rejected)).size:
+            draws[again] = self.draw(rows[again], rng)
         return draws
 
     def _propose(self, rows: Rows, uniform: Array) -> tuple[Array, NDArray[np.intp]]:
         """Return points under the envelope, and the positions of those that are rejected."""
-        step = self._step_at(self._starts[rows] + uniform[0] * self._totals[rows])
-        points = self._left[step] + uniform[1] * self._width[step]
-        doubtful = np.flatnonzero(uniform[2] >= self._surely_below[step])
+        step = self._step_at(self._starts.take(rows) + uniform[0] * self._totals.take(rows))
+        points = self._left.take(step) + uniform[1] * self._width.take(step)
+        doubtful = np.flatnonzero(uniform[2] >= self._surely_below.take(step))
         height = evaluate(self._log_f, rows[doubtful], points[doubtful, None])[:, 0]
         chance = np.exp(height - self._ceiling[step[doubtful]])
         return points, doubtful[uniform[2, doubtful] >= chance]
 
     def _step_at(self, area: Array) -> Rows:
         """Find each area's step. The nearest signpost is usually right, and saves a search."""
-        step = self._signposts[(area / self._spacing).astype(np.intp)]
-        further = np.flatnonzero(area >= self._ends[step])
+        step = self._signposts.take((area / self._spacing).astype(np.intp))
+        further = np.flatnonzero(area >= self._ends.take(step))
         step[further] = self._ends.searchsorted(area[further], side="right")
         return step
