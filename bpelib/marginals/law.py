@@ -42,7 +42,7 @@ class Law(ABC):
 
     Examples
     --------
-    >>> law = bp.marginals.GammaLaw(3, np.log(2))
+    >>> law = bp.Gamma(3, 2).law()
     >>> round(law.mean(), 6), round(law.expect(lambda theta: 1 / theta), 6)
     (1.5, 1.0)
     >>> round(law.estimate(lambda d, theta: abs(d - theta)), 4) == round(law.median(), 4)
