@@ -159,4 +159,4 @@ class Posterior(Report):
             for name, prior in self.prior.items()
         )
         improper = "" if all(prior.proper for prior in self.prior.values()) else " (improper)"
-        return [title, f"Prior: {priors}{improper}"]
+        return [title, f"Prior{improper}: {priors}"]

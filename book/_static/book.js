@@ -9,3 +9,15 @@ document.addEventListener("DOMContentLoaded", () => {
     summary.removeAttribute("aria-label");
   }
 });
+
+// A line may break after a formula, which would leave its comma to start the next one.
+document.addEventListener("DOMContentLoaded", () => {
+  for (const formula of document.querySelectorAll(".bd-article p > span.math")) {
+    const mark = formula.nextSibling;
+    if (mark?.nodeType !== Node.TEXT_NODE || !/^[.,:;?)]/.test(mark.data)) continue;
+    mark.splitText(1);
+    const pair = Object.assign(document.createElement("span"), { className: "with-punctuation" });
+    formula.before(pair);
+    pair.append(formula, mark);
+  }
+});
