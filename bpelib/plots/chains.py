@@ -9,6 +9,7 @@ import seaborn as sns
 
 from bpelib import inputs
 from bpelib.inputs import Array
+from bpelib.plots.laws import axis_label
 
 
 def trace(draws: Array, names: tuple[str, ...], *, chains: int, ax: Any) -> Any:
@@ -23,7 +24,7 @@ def trace(draws: Array, names: tuple[str, ...], *, chains: int, ax: Any) -> Any:
         ranks = np.linspace(0, len(paths) - 1, chains).round().astype(int)
         shown = np.sort(np.argsort(paths.mean(axis=1))[ranks])
         panel.plot(paths[shown].T, linewidth=0.7, alpha=0.85)
-        panel.set_ylabel(name, parse_math=False)
+        panel.set_ylabel(axis_label(name))
     panels[-1].set_xlabel("draw")
     return ax
 
@@ -44,8 +45,8 @@ def pairs(draws: pd.DataFrame, *, ax: Any) -> Any:
         else:
             sns.scatterplot(x=points[:, column], y=points[:, row], s=5, alpha=0.4, lw=0, ax=panel)
         panel.locator_params(axis="x", nbins=3)
-        panel.set_xlabel(draws.columns[column] if row == count - 1 else "", parse_math=False)
-        panel.set_ylabel(draws.columns[row] if column == 0 else "", parse_math=False)
+        panel.set_xlabel(axis_label(draws.columns[column]) if row == count - 1 else "")
+        panel.set_ylabel(axis_label(draws.columns[row]) if column == 0 else "")
     return ax
 
 
