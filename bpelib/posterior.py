@@ -105,7 +105,9 @@ class Posterior(Report):
         """Return each parameter's mean, standard deviation, median and equal-tailed interval."""
         rows = [law.describe(level) for law in self._marginals.values()]
         table = np.array([[*row.values()] for row in rows])
-        return pd.DataFrame(table, _labels(*self.names).copy(), _labels(*rows[0]).copy())
+        return pd.DataFrame(
+            table, _labels(*self.names).view(), _labels(*rows[0]).view(), copy=False
+        )
 
     @property
     def log_evidence(self) -> float:

@@ -131,3 +131,25 @@ def test_a_variance_that_comes_from_far_beyond_the_bulk():
     normal = Table(lambda z: -z * z / 2, edges_around(0, 1))
     law = Mixture(normal, lambda z: GammaLaw(4, -10 * z), Tails(4))
     assert law.var() == pytest.approx(20 * np.exp(200) - 16 * np.exp(100), rel=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_quantiles_from_the_nodes_alone_keep_their_digits(seed):
+    rng = np.random.default_rng(seed)
+    (a, b), rate = 10 ** rng.uniform(-0.5, 3.5, 2), 10 ** rng.uniform(-9, 9)
+    table = GammaLaw(b, np.log(rate)).table
+    q = special.expit(rng.uniform(-12, 12, 30))
+    mixture = Mixture(table, lambda u: GammaLaw(a, u), Tails(a, power=b))
+    # Each side comes from the beta share that is small there, and so keeps its digits.
+    ratio = special.betaincinv(a, b, q) / special.betaincinv(b, a, 1 - q)
+    np.testing.assert_allclose(mixture.ppf(q), rate * ratio, rtol=1e-8)
+    gamma = Tabulated(table, Tails(b, rate))
+    np.testing.assert_allclose(gamma.ppf(q), special.gammaincinv(b, q) / rate, rtol=1e-8)
+
+
+@pytest.mark.parametrize("slope", [0.5, 3, 9, 40])
+def test_an_average_follows_a_weight_that_leaves_the_table(slope):
+    normal = Table(lambda z: -z * z / 2, edges_around(0, 1))
+    assert normal.log_mean(lambda z: slope * z) == pytest.approx(slope**2 / 2, abs=1e-9)
+    narrow = normal.log_mean(lambda z: -((slope * z) ** 2) / 2)
+    assert narrow == pytest.approx(-np.log1p(slope**2) / 2, abs=1e-9)

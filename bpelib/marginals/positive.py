@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, ndtri_exp
 
 from bpelib import inputs
@@ -45,9 +45,9 @@ class Positive(Continuous):
         centre, width = self.log_location()
         return Table(self.log_density, edges_around(centre, width))
 
+    @np.errstate(over="ignore")
     def _value(self, u: Array) -> Array:
-        with np.errstate(over="ignore"):
-            return np.exp(u)
+        return np.exp(u)
 
     def _cuts_at(self, kink: float) -> Array | None:
         return np.log([kink]) if kink > 0 else None
@@ -63,13 +63,13 @@ class Positive(Continuous):
         return float(self._value(self._log_mean))
 
     def _log_moment(self, p: float) -> float:
-        return float(self.table.log_average(lambda _, u: p * u)[0])
+        return self.table.log_mean(lambda u: p * u)
 
     def var(self) -> float:
         if not self.has_moment(2):
             return math.inf
         centre = self._log_mean
-        log_spread = self.table.log_average(lambda _, u: 2 * log_gap(u - centre))[0]
+        log_spread = self.table.log_mean(lambda u: 2 * log_gap(u - centre))
         return float(self._value(2 * centre + log_spread))
 
     def logpdf(self, x: ArrayLike) -> Any:
@@ -109,13 +109,19 @@ class Positive(Continuous):
         return result
 
     def _log_quantile(self, q: Array) -> Array:
+        centre, width = self.log_location()
+        return self._solve(q, centre + width * ndtri(q))
+
+    def _solve(self, q: Array, start: Array) -> Array:
         """Solve on the normal-score scale, where the distribution function is nearly straight."""
         target = ndtri(q)
-        return newton(lambda u: score_miss(self, u, target), self._guess_quantile(target))
+        return newton(lambda u: score_miss(self, u, target), start)
 
-    def _guess_quantile(self, score: Array) -> Array:
-        centre, width = self.log_location()
-        return centre + width * score
+    def _solve_the_rest(self, q: Array, u: Array, settled: NDArray[np.bool_]) -> Array:
+        """Finish those of a quicker method's quantiles that lack some of their digits."""
+        if not settled.all():
+            u[~settled] = self._solve(q[~settled], u[~settled])
+        return u
 
 
 class Tabulated(Positive):
@@ -138,10 +144,8 @@ class Tabulated(Positive):
     def log_draw(self, size: int, rng: np.random.Generator) -> Array:
         return self.table.draw(size, rng)
 
-    def _guess_quantile(self, score: Array) -> Array:
-        below, above = self.table.tails_at_edges
-        scores = np.where(below < above, ndtri(below), -ndtri(above))
-        return np.interp(score, np.clip(scores, -40, 40), self.table.edges)
+    def _log_quantile(self, q: Array) -> Array:
+        return self._solve_the_rest(q, *self.table.quantiles(q))
 
 
 def score_miss(law: Any, u: Array, target: Array) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ towards a peak from far away, where the integrand itself has underflowed. And th
 each panel's ends, so no step can hide between the last node and the edge.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -30,11 +31,13 @@ WEIGHTS = 1 / (_DEGREE * (_DEGREE + 1) * _HIGHEST(NODES) ** 2)  # They sum to 1.
 _UNIT_NODES = (NODES + 1) / 2
 _TO_HIGHEST_TWO = np.linalg.inv(legendre.legvander(NODES, _DEGREE))[-2:].T
 _MEASURES = np.column_stack([WEIGHTS, _TO_HIGHEST_TWO])
+TO_POWERS = np.linalg.inv(np.vander(NODES, increasing=True))  # Node values to a polynomial.
 
 LOG_ZERO = -1e300  # Finite, so that differences of logarithms are never NaN.
 _TOLERANCE = 3e-9  # On the coefficients. The rule's own error is far smaller.
 _QUARTERS = np.linspace(0, 1, 5)
 _OUTWARDS = np.array([0, 0.5, 2.0, 6.0])  # New edges, in multiples of the span so far.
+_DEPTH = 36.0
 _WIDEST_SPAN = 1e10
 _MOST_PANELS = 4000
 
@@ -91,7 +94,7 @@ def integrate(
     *,
     first: LogIntegrand | None = None,
     floor: float = LOG_ZERO / 2,
-    depth: float = 36.0,
+    depth: float = _DEPTH,
 ) -> Panels:
     """Integrate ``exp(log_f(row, z))`` over all z, for each row below ``count``.
 
@@ -143,6 +146,18 @@ def integrate(
             tuple(part[kept] for part in (row, lower, upper, values, log_mass, roughness)),
             (*new, new_values, *_measure(new_values, new[2] - new[1])),
         )
+
+
+def log_total_if_resolved(values: Array, widths: Array, span: float) -> float | None:
+    """Return the log integral over adjoining panels, if `integrate` would add no more to them."""
+    top = values.max()
+    mass, second, first = np.abs(np.exp(values - top) @ _MEASURES).T * widths
+    total = mass.sum()
+    if not (first + second).max() < _TOLERANCE * total:
+        return None
+    log_total = float(top + math.log(total))
+    died_away = max(values[0, 0], values[-1, -1]) + math.log(span) < log_total - _DEPTH
+    return log_total if died_away else None
 
 
 def evaluate(log_f: LogIntegrand, row: Rows, points: Array) -> Array:

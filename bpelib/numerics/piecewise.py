@@ -7,7 +7,6 @@ import numpy as np
 from bpelib.inputs import Array
 from bpelib.numerics import panels as rule
 
-_TO_POWERS = np.linalg.inv(np.vander(rule.NODES))
 _MOST_SPLITS = 2
 
 
@@ -33,7 +32,7 @@ class Piecewise:
             lower, upper = np.append(lower[fits], new_lower), np.append(upper[fits], new_upper)
             values = np.concatenate([values[fits], new_values])
         order = np.argsort(lower)
-        powers = _TO_POWERS @ np.where(fits, relative.T, 0)
+        powers = rule.TO_POWERS[::-1] @ np.where(fits, relative.T, 0)
         powers[-1] += middle
         self._f, self._powers, self._inner_edges = f, powers[:, order], lower[order][1:]
         self._centre, self._radius = ((lower + upper) / 2)[order], ((upper - lower) / 2)[order]

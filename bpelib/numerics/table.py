@@ -1,14 +1,17 @@
 """A density on the real line, normalised once and then averaged over, inverted or drawn from."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from bpelib.inputs import Array
 from bpelib.numerics import panels as rule
 from bpelib.numerics.envelope import Envelope
+from bpelib.numerics.invert import invert
 from bpelib.numerics.panels import LOG_ZERO, IntegrationError, LogIntegrand, Panels, Rows
 from bpelib.numerics.piecewise import Piecewise
 
@@ -68,21 +71,23 @@ class Table:
         self.log_total = float(panels.log_total[0])
         if self.log_total < LOG_ZERO / 2:
             raise IntegrationError("The density is zero wherever it was evaluated.")
-        order = np.argsort(panels.lower)
+        order = panels.lower.argsort()
         # A minor mode stays, however light: an average with a steep weight may revive it.
         peaked = panels.values.argmax(axis=1) % (rule.NODES.size - 1) > 0
-        needed = np.flatnonzero(((panels.share > np.exp(-_DEPTH)) | peaked)[order])
+        needed = ((panels.share > math.exp(-_DEPTH)) | peaked)[order].nonzero()[0]
         order = order[needed[0] : needed[-1] + 1]
-        self.edges = np.append(panels.lower[order], panels.upper[order[-1]])
+        self.edges = np.concatenate([panels.lower[order], panels.upper[order[-1:]]])
         self.share = panels.share[order]
         self.error = float(panels.share @ panels.roughness)
         self._values = panels.values[order] - self.log_total
+        self._nodes = rule.nodes_between(self.edges[:-1], self.edges[1:])
+        self._widths = self.edges[1:] - self.edges[:-1]
 
     @cached_property
     def points(self) -> tuple[Array, Array]:
         """Nodes and probabilities: a discrete stand-in, good for smooth and gentle functions."""
-        weights = np.exp(self._values) * np.diff(self.edges)[:, None] * rule.WEIGHTS
-        return rule.nodes_between(self.edges[:-1], self.edges[1:]).ravel(), weights.ravel()
+        weights = np.exp(self._values) * self._widths[:, None] * rule.WEIGHTS
+        return self._nodes.ravel(), weights.ravel()
 
     @cached_property
     def log_density(self) -> Piecewise:
@@ -104,7 +109,19 @@ class Table:
     def tails_at_edges(self) -> tuple[Array, Array]:
         """The probabilities below and above each edge, each summed from its small end."""
         padded = np.concatenate([[0], self.share, [0]])
-        return np.cumsum(padded[:-1]), np.cumsum(padded[:0:-1])[::-1]
+        return padded[:-1].cumsum(), padded[:0:-1].cumsum()[::-1]
+
+    def quantiles(self, q: Array) -> tuple[Array, NDArray[np.bool_]]:
+        """Return quantiles from the nodes alone, and which of them have all their digits."""
+        below, above = self.tails_at_edges
+        scores = np.copysign(ndtri(np.minimum(below, above) + 1e-320), below - above)
+        start = np.interp(ndtri(q), scores, self.edges)
+        panel = below[1:-1].searchsorted(q)
+        width, lower = self._widths[panel], self.edges[panel]
+        terms = np.exp(self._values[panel]) * width[:, None]
+        fraction, error = invert(terms, q - below[panel], (start - lower) / width)
+        settled = error * np.maximum(width, 1) < 1e-9
+        return np.where(settled, lower + fraction * width, start), settled
 
     def weighted(
         self,
@@ -123,6 +140,13 @@ class Table:
             return np.concatenate([self._values] * count) + log_weight(row, z)
 
         return rule.integrate(log_f, self.edges, count, first=first, **options)
+
+    @np.errstate(all="ignore")
+    def log_mean(self, log_f: Callable[[Array], Array]) -> float:
+        """Return log E[exp(log_f(Z))]. For a gentle function, the table's own nodes suffice."""
+        values, span = self._values + log_f(self._nodes), self.edges[-1] - self.edges[0]
+        result = rule.log_total_if_resolved(values, self._widths, span)
+        return float(self.log_average(lambda _, z: log_f(z))[0]) if result is None else result
 
     def log_average(self, log_weight: LogIntegrand, count: int = 1, **options: float) -> Array:
         """Return log E[exp(log_weight(row, Z))] for each row below ``count``."""

@@ -57,7 +57,7 @@ class FullModel:
         self._powers = np.array([self.edge3.shape, self.edge2.shape])
         points, self._weights = condense(positive)
         ratios = points * math.exp(self.edge2.log_rate - self.edge3.log_rate)
-        self._factors = np.stack([ratios, np.ones(ratios.size)])
+        self._factors = np.array([ratios, np.ones(ratios.size)])
 
     def log_share_density(self, z: Array) -> Array:
         """Return the unnormalised log density of z = logit w."""
@@ -71,7 +71,11 @@ class FullModel:
     def share(self) -> Table:
         """The posterior of z."""
         reach = math.log(self.shape / min(self.edge2.shape, self.edge3.shape)) + 1
-        return Table(self.log_share_density, edges_at_peak(self.log_share_density, -reach, reach))
+        edges = edges_at_peak(self.log_share_density, -reach, reach)
+        # Far out the density falls only exponentially, so give each tail two more panels.
+        far = (edges[-1] - edges[0]) * np.array([0.5, 2.0])
+        edges = np.concatenate([edges[0] - far[::-1], edges, edges[-1] + far])
+        return Table(self.log_share_density, edges)
 
     def log_unit2(self, z: Array) -> Array:
         """Return log(θ2/s)."""
