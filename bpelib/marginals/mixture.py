@@ -108,8 +108,8 @@ class _FiniteMixture:
         target, upper = ndtri(q), q > 0.5
         u = self.centre + self.width * (target + self._skew * (target**2 - 1) / 6)
         for _ in range(6):
-            terms = np.exp(self._kernel.log_tail(u[:, None], upper[:, None]))
-            tail, density = terms @ self._weights, self._density(u)
+            tails = np.exp(self._kernel.log_tail(u[:, None], upper[:, None]))
+            tail, density = tails @ self._weights, self._density(u)
             miss, slope = miss_of_tail(np.log(tail), np.log(density), target)
             step = -miss / slope
             step = np.where(np.abs(step) < 5 * self.width, step, 0)
@@ -118,7 +118,7 @@ class _FiniteMixture:
             u += step + rest
             if converged.all():
                 break
-        return u, converged & (self._error(terms * self._weights) + 4e-14 < 4e-9 * density)
+        return u, converged & (self._error(tails) + 4e-14 < 4e-9 * density)
 
     def _density(self, u: Array) -> Array:
         return np.exp(self._kernel.log_density(u[..., None])) @ self._weights
@@ -134,12 +134,12 @@ class _FiniteMixture:
         trusted &= np.abs(start + end - 2 * middle) < 2e-3 * middle
         return np.where(trusted, rest, 0), trusted
 
-    def _error(self, terms: Array) -> Array:
-        """Return a generous bound on the rule's error in each sum of terms.
+    def _error(self, tails: Array) -> Array:
+        """Return a generous bound on the rule's error in each average of tails.
 
         Where the kernel moves gently across a panel, the coefficients fall geometrically, and the
         rule is exact to twice their degree: its error is about the square of their size.
         """
-        terms = terms.reshape(len(terms), self._gentle.size, rule.NODES.size)
-        size = rule.highest_coefficients(terms / rule.WEIGHTS)
-        return np.where(self._gentle, size**2 / (terms.sum(axis=2) + 1e-300), size).sum(axis=1)
+        terms = (tails * self._weights).reshape(len(tails), self._gentle.size, rule.NODES.size)
+        mass, size = rule.mean_and_roughness(terms / rule.WEIGHTS)
+        return np.where(self._gentle, size * size / (mass + 1e-300), size).sum(axis=1)

@@ -100,13 +100,17 @@ class Positive(Continuous):
     def ppf(self, q: ArrayLike) -> Any:
         return inputs.plain(self._value(self.log_ppf(inputs.probabilities("q", q))))
 
+    @np.errstate(all="ignore")
     def log_ppf(self, q: Array) -> Array:
         """Return the quantiles of log X."""
         result = np.where(q < 0.5, -np.inf, np.inf)
         inside = (q > 0) & (q < 1)
-        with np.errstate(all="ignore"):
-            result[inside] = self._log_quantile(q[inside])
+        result[inside] = self._log_quantile(q[inside])
         return result
+
+    @np.errstate(all="ignore")
+    def _inner_ppf(self, q: Array) -> Array:
+        return np.exp(self._log_quantile(q))
 
     def _log_quantile(self, q: Array) -> Array:
         centre, width = self.log_location()

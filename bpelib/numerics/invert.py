@@ -33,5 +33,6 @@ def invert(terms: Array, area: Array, start: Array) -> tuple[Array, Array]:
     for _ in range(_STEPS):
         miss, slope = (polynomials @ (t[:, None] ** _EXPONENTS)[..., None]).T[0]
         t = t - miss / slope
-    error = (np.abs(miss) + rule.highest_coefficients(terms) + _ROUNDING) / np.abs(slope)
+    _, roughness = rule.mean_and_roughness(terms)
+    error = (np.abs(miss) + roughness + _ROUNDING) / np.abs(slope)
     return (t + 1) / 2, np.where(np.abs(t) < 1 + 1e-9, error, np.inf)

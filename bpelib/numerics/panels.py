@@ -76,9 +76,10 @@ def quarters(lower: Array, upper: Array) -> tuple[Array, Array]:
     return cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
 
 
-def highest_coefficients(values: Array) -> Array:
-    """Return the size of the two highest Legendre coefficients of each line of node values."""
-    return np.abs(values @ _TO_HIGHEST_TWO).sum(axis=-1)
+def mean_and_roughness(values: Array) -> tuple[Array, Array]:
+    """Return the size of each line's mean, and of its two highest Legendre coefficients."""
+    sizes = np.abs(values @ _MEASURES)
+    return sizes[..., 0], sizes[..., 1] + sizes[..., 2]
 
 
 def tolerance_at(log_size: Array | float) -> Array:
@@ -151,9 +152,9 @@ def integrate(
 def log_total_if_resolved(values: Array, widths: Array, span: float) -> float | None:
     """Return the log integral over adjoining panels, if `integrate` would add no more to them."""
     top = values.max()
-    mass, second, first = np.abs(np.exp(values - top) @ _MEASURES).T * widths
-    total = mass.sum()
-    if not (first + second).max() < _TOLERANCE * total:
+    mean, roughness = mean_and_roughness(np.exp(values - top))
+    total = mean @ widths
+    if not (roughness * widths).max() < _TOLERANCE * total:
         return None
     log_total = float(top + math.log(total))
     died_away = max(values[0, 0], values[-1, -1]) + math.log(span) < log_total - _DEPTH
@@ -169,8 +170,8 @@ def evaluate(log_f: LogIntegrand, row: Rows, points: Array) -> Array:
 def _measure(values: Array, width: Array) -> tuple[Array, Array]:
     """Return each panel's log integral and its roughness."""
     top = values.max(axis=1)
-    mean, second, first = np.abs(np.exp(values - top[:, None]) @ _MEASURES).T
-    return top + np.log(mean * np.maximum(width, 1e-300)), (first + second) / mean
+    mean, roughness = mean_and_roughness(np.exp(values - top[:, None]))
+    return top + np.log(mean * np.maximum(width, 1e-300)), roughness / mean
 
 
 def _sum_by_row(log_mass: Array, row: Rows, count: int) -> Array:

@@ -24,7 +24,8 @@ class Piecewise:
         for splits in range(_MOST_SPLITS + 1):
             middle = values[:, rule.NODES.size // 2]
             relative = values - middle[:, None]
-            fits = (rule.highest_coefficients(relative) < tolerance) & (middle > rule.LOG_ZERO / 2)
+            _, roughness = rule.mean_and_roughness(relative)
+            fits = (roughness < tolerance) & (middle > rule.LOG_ZERO / 2)
             if fits.all() or splits == _MOST_SPLITS:
                 break
             new_lower, new_upper = rule.quarters(lower[~fits], upper[~fits])
