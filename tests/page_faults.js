@@ -10,6 +10,13 @@
     const wrong = maths.querySelector('mjx-merror, mjx-mtext[style*="red"]');
     if (wrong || !maths.querySelector("mjx-container")) report("bad maths", maths.textContent);
   }
+  for (const maths of all("span.math")) {
+    // Half the screen is far from any borderline, where rounding would decide.
+    const fits = maths.querySelector("mjx-math")?.offsetWidth < innerWidth / 2;
+    if (fits && maths.offsetHeight > maths.clientHeight + 5) {
+      report("needless scrollbar", maths.textContent);
+    }
+  }
 
   const source = /\$\$|\$[^\s$\d][^$]*\$|\\[a-zA-Z]{2,}|```|:::|\{[a-z-]+\}`|^\([\w-]+\)=|\]\(|:\w+:`/m;
   const texts = document.createTreeWalker(article, NodeFilter.SHOW_TEXT);

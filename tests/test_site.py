@@ -45,7 +45,10 @@ def browser():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("The browser tests need Chromium: put it on PATH, or its path in BOOK_BROWSER.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        # Playwright hides scrollbars, which readers on Windows and Linux do see.
+        yield playwright.chromium.launch(
+            executable_path=path, args=QUIET, ignore_default_args=["--hide-scrollbars"]
+        )
 
 
 @pytest.fixture(scope="module")
@@ -157,6 +160,7 @@ def test_page_has_no_faults(reader, name, size):
         ('<a href="/book/data.html">root</a>', "broken link"),
         (r'<span class="math">\(\absent x\)</span>', "bad maths"),
         (r'<span class="math">\(x^1^2\)</span>', "bad maths"),
+        (r'<span class="math" style="overflow-x: scroll">\(x\)</span>', "needless scrollbar"),
         (r"<p>Some $\theta$ left as typed</p>", "unrendered"),
         ("<p>```{exercise}</p>", "unrendered"),
         ("<p>(a-label)=</p>", "unrendered"),
