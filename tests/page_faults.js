@@ -11,8 +11,9 @@
     if (wrong || !maths.querySelector("mjx-container")) report("bad maths", maths.textContent);
   }
   for (const maths of all("span.math")) {
-    // Half the screen is far from any borderline, where rounding would decide.
-    const fits = maths.querySelector("mjx-math")?.offsetWidth < innerWidth / 2;
+    // It fits its own box, or is so short that the box should have made room.
+    const width = maths.querySelector("mjx-math")?.offsetWidth;
+    const fits = width <= maths.clientWidth - 3 || width < innerWidth / 2;
     if (fits && maths.offsetHeight > maths.clientHeight + 5) {
       report("needless scrollbar", maths.textContent);
     }

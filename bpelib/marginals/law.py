@@ -119,13 +119,10 @@ class Law(ABC):
         """Return the mean, standard deviation, median and interval: one row of a summary table."""
         tail = inputs.tail_probability(level)
         levels = [tail, 0.5, 1 - tail]
-        values = self._inner_ppf(np.array(levels)) if levels[-1] < 1 else self.ppf(levels)
-        quantiles = {f"{100 * q:.6g}%": x for q, x in zip(levels, values.tolist(), strict=True)}
+        quantiles = {
+            f"{100 * q:.6g}%": float(x) for q, x in zip(levels, self.ppf(levels), strict=True)
+        }
         return {"mean": self.mean(), "sd": self.std(), **quantiles}
-
-    def _inner_ppf(self, q: Array) -> Array:
-        """Return `ppf` for probabilities strictly between 0 and 1, which may need fewer checks."""
-        return np.asarray(self.ppf(q), dtype=float)
 
     def has_moment(self, p: float) -> bool:
         """Say whether E[abs(X)^p] is finite."""

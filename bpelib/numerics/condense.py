@@ -9,6 +9,7 @@ them; after it, a likelihood costs the same at any sample size.
 import math
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from bpelib.inputs import Array
 
@@ -30,8 +31,7 @@ def condense(values: Array, *, strip: float = math.pi) -> tuple[Array, Array]:
     if values.size == 0:
         return values, values
     logs = np.log(values)
-    low, high = float(logs.min()), float(logs.max())
-    centre, radius = (high + low) / 2, max((high - low) / 2, 1e-3)
+    centre, radius = (logs.max() + logs.min()) / 2, max(np.ptp(logs) / 2, 1e-3)
     size = math.ceil((_LOG_ACCURACY + math.log(values.size)) / math.asinh(strip / radius)) + 1
     if values.size <= 2 * size:
         return values, np.ones(values.size)
@@ -41,20 +41,13 @@ def condense(values: Array, *, strip: float = math.pi) -> tuple[Array, Array]:
         sums += _chebyshev_sums(scaled, size)
     sums[0] /= 2
     angles = math.pi * (np.arange(size) + 0.5) / size
-    weights = np.cos(angles[:, None] * np.arange(size)) @ sums * (2 / size)
+    weights = np.cos(np.outer(angles, np.arange(size))) @ sums * (2 / size)
     return np.exp(centre + radius * np.cos(angles)), weights
 
 
 def _chebyshev_sums(t: Array, size: int) -> Array:
-    """Sum T_0 .. T_(size-1) over t, doubling the degree by T_(k+j) = 2 T_k T_j - T_(k-j)."""
+    """Sum T_0 .. T_(size-1) over t. The upper half follows from 2 T_j T_k = T_(j+k) + T_(j-k)."""
     half = size // 2
-    lower = np.empty((half + 1, t.size))
-    lower[0], lower[1], known = 1, t, 1
-    while known < half:
-        new = min(known, half - known)
-        higher = lower[known + 1 : known + new + 1]
-        np.multiply(2 * lower[known], lower[1 : new + 1], out=higher)
-        higher -= lower[known - new : known][::-1]
-        known += new
+    lower = chebyshev.chebvander(t, half).T
     sums = lower @ np.ones(t.size)
-    return np.concatenate([sums, 2 * (lower[1:] @ lower[half]) - sums[-2::-1]])[:size]
+    return np.append(sums, 2 * (lower[1:] @ lower[half]) - sums[-2::-1])[:size]
