@@ -1,7 +1,6 @@
 """The mean and an interval of the rate in every period at once."""
 
 import numpy as np
-from numpy.polynomial import legendre
 from scipy.special import ndtri, ndtri_exp
 
 from bpelib.inputs import Array
@@ -10,6 +9,7 @@ from bpelib.models.poisson.blocks import in_blocks, log_sum
 from bpelib.models.poisson.drift import Drift
 from bpelib.models.poisson.segments import Segments
 from bpelib.numerics import panels
+from bpelib.numerics.invert import bisect
 from bpelib.numerics.roots import newton
 from bpelib.numerics.table import Table
 
@@ -116,9 +116,5 @@ def _quantile(density: Array, edges: Array, q: float) -> Array:
     mass = density @ panels.WEIGHTS
     below = np.cumsum(mass, axis=1) - mass
     periods, panel = np.arange(len(mass)), (below[:, 1:] < q).sum(axis=1)
-    series = legendre.legfit(panels.NODES, density[periods, panel].T, panels.NODES.size - 1)
-    area, wanted = legendre.legint(series, lbnd=-1) / 2, q - below[periods, panel]
-    position = np.zeros(periods.size)
-    for halving in range(1, 40):
-        position += np.sign(wanted - legendre.legval(position, area, tensor=False)) / 2**halving
-    return np.exp(edges[panel] + (position + 1) / 2 * np.diff(edges)[panel])
+    fraction = bisect(density[periods, panel], q - below[periods, panel])
+    return np.exp(edges[panel] + fraction * np.diff(edges)[panel])
