@@ -108,10 +108,6 @@ class Positive(Continuous):
         result[inside] = self._log_quantile(q[inside])
         return result
 
-    @np.errstate(all="ignore")
-    def _inner_ppf(self, q: Array) -> Array:
-        return np.exp(self._log_quantile(q))
-
     def _log_quantile(self, q: Array) -> Array:
         centre, width = self.log_location()
         return self._solve(q, centre + width * ndtri(q))
